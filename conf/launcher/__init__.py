@@ -1,0 +1,1 @@
+"""Ready settings for running a sweep in parallel."""

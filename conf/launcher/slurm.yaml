@@ -1,0 +1,10 @@
+# @package _global_
+# One Slurm job for each run. Needs the slurm extra, a shared file system and an MLflow server in tracking.uri.
+defaults:
+  - override /hydra/launcher: submitit_slurm
+
+hydra:
+  launcher:
+    cpus_per_task: 4
+    mem_gb: 8
+    timeout_min: 240

@@ -1,0 +1,1 @@
+"""Cutting a chain into domains, and scoring the result."""

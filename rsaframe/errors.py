@@ -1,0 +1,25 @@
+"""The one error that users see, and the wording that its callers share."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something that the user can fix. The message gives the place, the cause and the remedy."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise InputError(message)
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """An error for a misspelt name, with the nearest valid ones."""
+    names = sorted(valid)
+    if nearest := difflib.get_close_matches(name, names, n=3, cutoff=0.6):
+        return InputError(f"Unknown {kind} '{name}'. Did you mean {' or '.join(nearest)}?")
+    return InputError(f"Unknown {kind} '{name}'. Choose from: {', '.join(names) or '(none)'}.")
+
+
+class PluginError(InputError):
+    """A plugin raised, or broke its contract. The message names its package."""

@@ -1,0 +1,67 @@
+"""Multiple alignments: A3M, A2M, aligned FASTA and Stockholm."""
+
+import io
+import re
+import string
+from itertools import islice
+
+from rsaframe.alphabet import GAP, codes
+from rsaframe.arrays import Ints
+from rsaframe.io.fasta import records
+from rsaframe.io.files import Source
+
+STOCKHOLM = (".sto", ".stk", ".stockholm")
+FASTA = (".afa", ".aln", ".msa", ".fasta", ".fas", ".fa", ".faa")
+SUFFIXES = (".a3m", ".a2m", *STOCKHOLM, *FASTA)
+MAX_DEPTH = 1_000_000
+
+_ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b|Consensus\b|\S+_consensus\b")
+_WITHOUT_INSERTIONS = str.maketrans("", "", string.ascii_lowercase + ".")
+
+
+def read_alignment(source: Source, sequence: str) -> tuple[str, Ints]:
+    """The query's residues, and (sequences, L) codes for its columns.
+
+    The query is the row that spells `sequence`, or else the first.
+    """
+    named = _stockholm(source) if source.suffix in STOCKHOLM else _fasta(source)
+    if not named:
+        raise source.error("it holds no sequences. Rebuild the alignment.")
+    if len(named) > MAX_DEPTH:
+        raise source.error(f"it is over the limit of {MAX_DEPTH:,} sequences. Thin it out with hhfilter.")
+    rows = [row for _, row in named]
+    # Small letters mean insertions only where the rows do not already line up.
+    if len(set(map(len, rows))) > 1:
+        rows = [row.translate(_WITHOUT_INSERTIONS) for row in rows]
+    for (name, _), row in zip(named, rows, strict=True):
+        if len(row) != len(rows[0]) or not row:
+            raise source.error(f"{name} has {len(row)} columns but the first row has {len(rows[0])}. Align them.")
+    text = "".join(rows).upper()
+    if odd := re.search(r"[^A-Z.\-]", "".join(rows) if not text.isascii() else text):
+        name = named[min(odd.start() // len(rows[0]), len(named) - 1)][0]
+        raise source.error(f"{name} has {odd.group()!r}, which is neither a residue nor a gap. Remove it.")
+    spelt = (row.upper().replace("-", "").replace(".", "") for row in rows)
+    query = next((k for k, letters in enumerate(spelt) if letters == sequence), 0)
+    alignment = codes(text).reshape(len(rows), -1)
+    alignment[[0, query]] = alignment[[query, 0]]
+    if (alignment[0] == GAP).all():
+        raise source.error("its first row is all gaps. Put the query first.")
+    return re.sub(r"[.\-]", "", rows[query]).upper(), alignment[:, alignment[0] != GAP]
+
+
+def _fasta(source: Source) -> list[tuple[str, str]]:
+    kept = (record for record in records(source) if not _ANNOTATION.match(record[0]))
+    return [(header[:40], "".join(text.split()).rstrip("*")) for header, text, _ in islice(kept, MAX_DEPTH + 1)]
+
+
+def _stockholm(source: Source) -> list[tuple[str, str]]:
+    from pyhmmer.easel import MSAFile
+
+    content = source.read_text().encode()
+    try:
+        with MSAFile(io.BytesIO(content), format="stockholm") as file:
+            # jackhmmer writes one alignment for each round; the last is its answer.
+            *_, msa = file
+    except (ValueError, EOFError, RuntimeError) as error:
+        raise source.error(f"this is not a Stockholm alignment ({error}). Rebuild it.") from None
+    return list(zip(msa.names, msa.alignment, strict=True))

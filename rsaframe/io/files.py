@@ -1,0 +1,168 @@
+"""Reading users' files and writing ours, safely."""
+
+import gzip
+import hashlib
+import io
+import os
+import re
+import sys
+import tarfile
+import uuid
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path, PurePosixPath
+from typing import IO, TextIO
+
+from rsaframe.errors import InputError, require
+
+MAX_BYTES = 1_000_000_000  # of one file that is read whole, after unpacking
+MAX_ARCHIVE_BYTES = 50_000_000_000
+ARCHIVES = (".tar", ".tar.gz", ".tgz")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file on disk, stdin (`-`), or a member of an archive. Any of them may be gzipped."""
+
+    name: str
+    content: bytes | None = None
+
+    @property
+    def stem(self) -> str:
+        return self._plain_name.stem
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, ignoring `.gz`."""
+        return self._plain_name.suffix.lower()
+
+    @property
+    def _plain_name(self) -> Path:
+        path = Path(self.name)
+        return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+    def error(self, cause: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.name}{f', line {line}' if line else ''}: {cause}")
+
+    def read_bytes(self) -> bytes:
+        with self._open() as stream:
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise self.error(f"it unpacks to more than the limit of {MAX_BYTES // 10**6:,} MB. Split it.")
+        return content
+
+    def read_text(self) -> str:
+        return "".join(Source(self.name, self.read_bytes()).lines())
+
+    def lines(self) -> Iterator[str]:
+        """Lines of UTF-8 text, streamed."""
+        with self._open() as stream:
+            text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+            while line := text.readline(MAX_BYTES // 10):
+                if len(line) == MAX_BYTES // 10:
+                    raise self.error("a line is over 100 MB long. Check that this is the right file.")
+                yield line
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        try:
+            with ExitStack() as stack:
+                raw: IO[bytes]
+                if self.content is not None:
+                    raw = io.BytesIO(self.content)
+                else:
+                    raw = sys.stdin.buffer if self.name == "-" else stack.enter_context(Path(self.name).open("rb"))
+                stream = io.BufferedReader(raw)  # type: ignore[type-var]
+                packed = stream.peek(2)[:2] == b"\x1f\x8b"
+                yield stack.enter_context(gzip.open(stream)) if packed else stream  # type: ignore[misc]
+        except UnicodeDecodeError:
+            raise self.error("this is not UTF-8 text. Save it as plain text in UTF-8.") from None
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise self.error(f"the gzip data is damaged or cut short ({error}). Copy it again.") from None
+        except OSError as error:
+            raise self.error(f"cannot read it ({error.strerror}). Check the path.") from None
+
+
+def as_path(typed: str | PathLike[str]) -> Path:
+    """With `~` expanded. `Path.expanduser` would raise on a file called ~draft."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
+def files_under(path: Path) -> list[Path]:
+    """The file itself, or the files in a folder and its subfolders, hidden ones apart."""
+    require(path.exists(), f"{path}: there is no such file or folder. Check the path.")
+    if not path.is_dir():
+        return [path]
+    found = (file for file in path.rglob("*") if not file.is_dir())
+    return sorted(file for file in found if not any(p.startswith(".") for p in file.relative_to(path).parts))
+
+
+def sources(files: list[Path]) -> Iterator[Source]:
+    """Each file, with tar archives opened in memory; nothing is ever extracted to disk."""
+    for file in files:
+        if not file.name.lower().endswith(ARCHIVES):
+            yield Source(str(file))
+            continue
+        try:
+            with tarfile.open(file) as archive:
+                for member in archive:
+                    require(
+                        member.size <= MAX_BYTES and member.offset_data <= MAX_ARCHIVE_BYTES,
+                        f"{file}: at {member.name} it unpacks to more than the limit. Split it.",
+                    )
+                    stream = archive.extractfile(member) if member.isfile() else None
+                    if stream and not PurePosixPath(member.name).name.startswith("."):
+                        yield Source(f"{file}/{member.name}", stream.read())
+        except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError(f"{file}: the archive is damaged or cut short. Copy it again.") from None
+
+
+@contextmanager
+def atomic(path: str | PathLike[str]) -> Iterator[Path]:
+    """A temporary path that replaces `path` only if the block succeeds."""
+    target = as_path(path)
+    if target.exists() and not target.is_file() and not target.is_dir():  # /dev/stdout, a named pipe
+        yield target
+        return
+    target = target.resolve()
+    check_writable(target)
+    temporary = target.with_name(f".{uuid.uuid4().hex[:12]}.{target.name[-100:]}")
+    try:
+        yield temporary
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def check_writable(target: Path) -> None:
+    """Fail now, and not after the work, if `target` cannot be written."""
+    require(not target.is_dir(), f"{target} is a folder. Give the name of a file.")
+    if target.exists() and not target.is_file():
+        return
+    probe = target.with_name(f".{uuid.uuid4().hex[:12]}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise InputError(f"{target}: cannot write there ({error.strerror}). Choose another place.") from None
+
+
+def check_not_input(output: Path, inputs: Iterable[object]) -> None:
+    for given in inputs:
+        same = isinstance(given, str | Path) and Path(given).is_file() and output.is_file() and output.samefile(given)
+        require(not same, f"{output} is also an input, and would be overwritten. Choose another output.")
+
+
+def open_text(path: Path) -> TextIO:
+    """For writing; gzipped if the name says so."""
+    return gzip.open(path, "wt", encoding="utf-8") if path.suffix == ".gz" else path.open("w", encoding="utf-8")
+
+
+def file_name(text: str) -> str:
+    """The text itself if that is a safe name; else a safe likeness, with a hash to keep names apart."""
+    safe = re.sub(r"^[^A-Za-z0-9]|[^A-Za-z0-9_.=,\-]", "_", text)[:150]
+    return safe if safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"

@@ -1,0 +1,125 @@
+"""Finds each chain's profile or alignment among the user's files, and checks that it belongs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from rsaframe import profiles
+from rsaframe.alphabet import BLOSUM62, GAP, UNKNOWN, codes
+from rsaframe.arrays import Floats, Ints
+from rsaframe.chain import Chain
+from rsaframe.io import alignment, cuff_barton, hhm, pssm
+from rsaframe.io.files import Source
+
+# Where a chain has several files, the first kind in this list gives its profile.
+SUFFIXES = (*pssm.SUFFIXES, ".hhm", *cuff_barton.SUFFIXES, *alignment.SUFFIXES)
+
+
+class ProfileFiles:
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self._by_name: dict[str, list[Source]] = defaultdict(list)
+        for source in sources:
+            if source.suffix in SUFFIXES:
+                for name in dict.fromkeys(
+                    [source.stem, Source(source.stem).stem if _wraps_fasta(source) else source.stem]
+                ):
+                    self._by_name[name].append(source)
+
+    def attach(self, chain: Chain) -> Chain:
+        """The chain with the profile and alignment that are filed under its id, if any are."""
+        names = [n for name in (chain.id, *chain.aliases) for n in (name, re.sub(r"[^\w.\-]", "_", name))]
+        found = next((self._by_name[name] for name in names if name in self._by_name), [])
+        for source in sorted(found, key=lambda source: SUFFIXES.index(source.suffix)):
+            if source.suffix in (*pssm.SUFFIXES, ".hhm"):
+                chain = chain if chain.profile is not None else _with_profile(chain, source)
+            elif chain.alignment is None:
+                chain = _with_alignment(chain, source)
+        return chain
+
+
+def _wraps_fasta(source: Source) -> bool:
+    """Like 1abc.fasta.pssm, as shell loops name their output."""
+    return Source(source.stem).suffix in alignment.FASTA
+
+
+def _with_profile(chain: Chain, source: Source) -> Chain:
+    letters, scores, consensus = (*hhm.read_hhm(source), False) if source.suffix == ".hhm" else pssm.read_pssm(source)
+    if consensus and len(letters) == len(chain) and _fits(scores, chain.sequence):
+        letters = chain.sequence
+    return _placed(chain, source, letters, scores, None)
+
+
+def _fits(scores: Floats, sequence: str) -> bool:
+    """A profile scores its own sequence well, and any other below zero."""
+    residues = codes(sequence)
+    known = np.flatnonzero(residues < UNKNOWN)
+    return bool(scores[known, residues[known]].sum() >= 0.15 * BLOSUM62.diagonal()[residues[known]].sum())
+
+
+def _with_alignment(chain: Chain, source: Source) -> Chain:
+    if source.suffix in cuff_barton.SUFFIXES:
+        read = cuff_barton.read_cuff_barton(source)
+        letters, rows = read.sequence, np.asarray(read.alignment)
+    else:
+        letters, rows = alignment.read_alignment(source, chain.sequence)
+        if len(rows) == 1 and source.suffix in alignment.FASTA:
+            return chain  # only the sequence
+    placed = _placed(chain, source, letters, profiles.from_alignment(rows), profiles.thinned(rows))
+    return placed if chain.profile is None else replace(placed, profile=chain.profile)
+
+
+def _placed(chain: Chain, source: Source, letters: str, scores: Floats, rows: Ints | None) -> Chain:
+    positions = locate(chain, letters, source)
+    covered = positions >= 0
+    # The profile knows the residues that a structure's gaps hid.
+    sequence = "".join(letters[p] if a == "X" and p >= 0 and _is_gap(chain, k) else a
+                       for k, (a, p) in enumerate(zip(chain.sequence, positions.tolist(), strict=True)))  # fmt: skip
+    profile = np.where(covered[:, None], scores[positions], profiles.from_sequence(sequence))
+    if rows is not None:
+        rows = np.where(covered, rows[:, positions], np.uint8(GAP))
+        rows[0] = codes(sequence)
+    return replace(chain, sequence=sequence, profile=profile, alignment=chain.alignment if rows is None else rows)
+
+
+def _is_gap(chain: Chain, position: int) -> bool:
+    return chain.numbers is not None and not chain.numbers[position]
+
+
+def locate(chain: Chain, letters: str, source: Source) -> Ints:
+    """For each residue of the chain its position in `letters`, or −1.
+
+    The two must be the same sequence, except that a structure may show only part of it.
+    """
+    ours, theirs = codes(chain.sequence), codes(letters)
+    if len(ours) == len(theirs):
+        wild = np.isin(list(chain.sequence), ["U", "O"]) | (ours == UNKNOWN) | (theirs == UNKNOWN)
+        differing = np.flatnonzero((ours != theirs) & ~wild)
+        if not len(differing):
+            return np.arange(len(ours))
+        cause = f"has {letters[differing[0]]} at position {differing[0] + 1} but {chain.id} has "
+        cause += chain.sequence[differing[0]]
+    else:
+        cause = f"has {len(letters)} residues but {chain.id} has {len(chain)}"
+    if chain.numbers is not None and (positions := _locate_stretches(chain, letters)) is not None:
+        return positions
+    raise source.error(f"the profile {cause}. Rebuild it from the same sequence.")
+
+
+def _locate_stretches(chain: Chain, letters: str) -> Ints | None:
+    """Find each unbroken stretch of resolved residues, in order and letter for letter."""
+    shown = "".join(" " if _is_gap(chain, k) else letter for k, letter in enumerate(chain.sequence))
+    positions, start, shift = np.full(len(chain), -1), 0, 0
+    for stretch in re.finditer(r"\S+", shown):
+        pattern = re.compile("".join("." if letter in "XBZJUO" else f"[{letter}X]" for letter in stretch[0]))
+        # A short stretch can occur twice, so try first where the numbering puts it.
+        found = pattern.match(letters, max(start, stretch.start() + shift)) or pattern.search(letters, start)
+        if not found:
+            return None
+        positions[stretch.start() : stretch.end()] = range(found.start(), found.end())
+        if start and found.start() - stretch.start() == shift:  # the gap has the same length in both
+            positions[start - shift : stretch.start()] = range(start, found.start())
+        start, shift = found.end(), found.start() - stretch.start()
+    return positions

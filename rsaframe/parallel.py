@@ -1,0 +1,101 @@
+"""Threads for NumPy and LIBSVM, both of which release the GIL.
+
+Only the outermost `thread_map` spreads its work, and BLAS runs on one thread beneath it. So cores are never
+oversubscribed, and no sum depends on their number. Workers are daemons, so that Ctrl-C returns at once even
+while LIBSVM is busy; `concurrent.futures` would wait for them.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_worker = threading.local()
+
+
+class _Abandoned(BaseException):
+    """Unwinds a worker whose caller has stopped waiting."""
+
+
+def cores() -> int:
+    """The number of threads to use: `OMP_NUM_THREADS`, which joblib and Ray set for their workers, or every core."""
+    if (limit := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return max(1, int(limit))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_worker() -> bool:
+    """Whether the caller is one of several tasks that run side by side."""
+    return hasattr(_worker, "abandoned")
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.linalg  # noqa: F401  (SciPy brings its own BLAS, which must be loaded to be found)
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    if in_worker():
+        yield
+    else:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
+
+
+def thread_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`[function(item) for item in items]`, on every core."""
+    tasks = list(items)
+    with single_threaded_blas():
+        if not in_worker() and len(tasks) > 1:
+            return _on_threads(function, tasks, min(cores(), len(tasks)))
+        results = []
+        for task in tasks:
+            if in_worker() and _worker.abandoned.is_set():
+                raise _Abandoned
+            results.append(function(task))
+        return results
+
+
+def interruptibly(function: Callable[[], R]) -> R:
+    """Make a long call into C while Ctrl-C still works."""
+    return function() if in_worker() else _on_threads(lambda _: function(), [None], 1)[0]
+
+
+def _on_threads(function: Callable[[T], R], tasks: list[T], threads: int) -> list[R]:
+    results: dict[int, R] = {}
+    errors: list[BaseException] = []
+    queue = iter(list(enumerate(tasks)))
+    abandoned = threading.Event()
+
+    def work() -> None:
+        _worker.abandoned = abandoned
+        try:
+            for index, task in queue:
+                if abandoned.is_set():
+                    return
+                results[index] = function(task)
+        except BaseException as error:
+            errors.append(error)
+            abandoned.set()
+
+    workers = [threading.Thread(target=work, daemon=True) for _ in range(threads)]
+    try:
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+    finally:
+        abandoned.set()
+    if errors:
+        raise errors[0]
+    return [results[index] for index in range(len(tasks))]

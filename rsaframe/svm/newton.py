@@ -1,0 +1,161 @@
+"""Newton's method on the SVM whose kernel is low-rank plus diagonal, ΦΦᵀ + D.
+
+In the primal that is a linear SVM on Φ whose hinge is rounded over a width of C·D. It gives the exact solver
+its start, and is the whole of the low-rank solver.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from rsaframe.arrays import Floats, Ints
+from rsaframe.parallel import thread_map
+from rsaframe.svm.problem import Problem
+from rsaframe.svm.rows import blocks
+
+MAX_STEPS = 25
+HESSIAN_ROWS_PER_FEATURE = 10
+
+
+class Features(Protocol):
+    """Φ, with one row per variable of a problem."""
+
+    @property
+    def rank(self) -> int: ...
+
+    def take(self, variables: Ints) -> Floats: ...
+
+    def dot(self, w: Floats) -> Floats:
+        """Φ @ w."""
+        ...
+
+    def transposed_dot(self, values: Floats) -> Floats:
+        """Φᵀ @ values, where most values may be zero."""
+        ...
+
+
+@dataclass(frozen=True)
+class StoredFeatures:
+    table: Floats
+    rows: Ints
+
+    @property
+    def rank(self) -> int:
+        return int(self.table.shape[1])
+
+    def take(self, variables: Ints) -> Floats:
+        return self.table[self.rows[variables]]
+
+    def dot(self, w: Floats) -> Floats:
+        single = w.astype(np.float32)
+        parts = thread_map(lambda block: self.table[block] @ single, blocks(len(self.table), 8192))
+        return np.concatenate(parts, dtype=np.float64)[self.rows]
+
+    def transposed_dot(self, values: Floats) -> Floats:
+        sums = np.bincount(self.rows, values).astype(np.float32)
+        used = np.flatnonzero(sums)
+
+        def part(block: slice) -> Floats:
+            chosen = used[block]
+            parts = [sums[chosen[b]] @ self.table[chosen[b]] for b in blocks(len(chosen), 256)]
+            return np.sum(parts, axis=0, dtype=np.float64)
+
+        return np.asarray(sum(thread_map(part, blocks(len(used), 4096)), np.zeros(self.rank)))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    u: Floats
+    w: Floats
+    """Φᵀ times the change in u."""
+    bias: float
+
+
+def minimise(
+    features: Features,
+    problem: Problem,
+    start: Floats,
+    score: Floats,
+    diagonals: Sequence[Floats],
+    precision: float,
+    *,
+    in_model: bool = False,
+) -> Estimate:
+    """Move on from `start`, whose true scores are given, as far as the approximate kernel suggests.
+
+    `diagonals` narrow step by step to the real D, because a narrow hinge is too flat for Newton from afar.
+    The last stops when the scores that u implies (with `in_model`, those that w implies) are good to about
+    `precision`. The sum of u is kept.
+    """
+    w, bias = np.zeros(features.rank), 0.0
+    residual = score.copy()  # score − Φw − bias
+    u, moved = start, np.zeros(features.rank)
+
+    for stage, diagonal in enumerate(diagonals, 1):
+
+        def respond(residual: Floats, softness: Floats = 1 / diagonal) -> Floats:
+            return np.clip(start + residual * softness, problem.lower, problem.upper)
+
+        for _ in range(MAX_STEPS if stage == len(diagonals) else 2):
+            previous, u = u, respond(residual)
+            moved += features.transposed_dot(u - previous)
+            downhill = np.append(moved - w, (u - start).sum())
+            band = np.flatnonzero((u > problem.lower) & (u < problem.upper))
+            hessian, probe = _hessian(features, band, diagonal)
+            step = np.linalg.solve(hessian, downhill)
+            if stage == len(diagonals) and np.std(probe @ (step if in_model else downhill)[:-1]) < precision:
+                break
+            shift = features.dot(step[:-1]) + step[-1]
+
+            def slope(t: float, w: Floats = w, d: Floats = step[:-1], r: Floats = residual, s: Floats = shift) -> float:
+                return float((w + t * d) @ d - (respond(r - t * s) - start) @ s)
+
+            length = _root(slope, -float(step @ downhill), 0.1)
+            w, bias, residual = w + length * step[:-1], bias + length * step[-1], residual - length * shift
+
+    def excess(offset: float) -> float:
+        return float((respond(residual - offset) - start).sum())
+
+    initial = excess(0)
+    direction = np.sign(initial) * precision
+    offset = direction * _root(lambda t: -np.sign(initial) * excess(t * direction), -abs(initial), 1e-9)
+    return Estimate(respond(residual - offset), w, bias + offset)
+
+
+def _hessian(features: Features, band: Ints, diagonal: Floats) -> tuple[Floats, Floats]:
+    """The Hessian in (w, bias) from a sample of the variables on the rounded part; and a few rows of Φ."""
+    stride = -(-max(len(band), 1) // (HESSIAN_ROWS_PER_FEATURE * max(features.rank, 400)))
+    sample = band[::stride]
+
+    def part(block: slice) -> Floats:
+        scaled = np.ones((block.stop - block.start, features.rank + 1), np.float32)
+        scaled[:, :-1] = features.take(sample[block])
+        scaled *= np.sqrt(stride / diagonal[sample[block], None]).astype(np.float32)
+        return scaled.T @ scaled
+
+    hessian = np.eye(features.rank + 1)
+    for product in thread_map(part, blocks(len(sample), max(1024, features.rank))):
+        hessian += product
+    hessian[np.diag_indices_from(hessian)] *= 1 + 1e-6  # float32 rounding must not make it indefinite
+    return hessian, features.take(np.arange(0, len(diagonal), -(-len(diagonal) // 128)))
+
+
+def _root(rising: Callable[[float], float], at_zero: float, tolerance: float) -> float:
+    """Where a rising function that starts negative comes within `tolerance` of zero, relative to its start."""
+    low, below, high, above = 0.0, at_zero, np.inf, np.inf
+    t = 1.0
+    for attempt in range(100):
+        value = rising(t)
+        if abs(value) <= -at_zero * tolerance or at_zero >= 0:
+            break
+        if value < 0:
+            low, below = t, value
+        else:
+            high, above = t, value
+        if high == np.inf:
+            t *= 2
+        else:  # secant steps, with a bisection now and then in case one end sticks
+            t = low + (high - low) * (0.5 if attempt % 3 == 2 else below / (below - above))
+    return t

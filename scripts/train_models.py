@@ -1,0 +1,94 @@
+"""Train the shipped models that are missing from rsaframe/data. Delete a model to train it again.
+
+    python scripts/train_models.py structure_db.dat [NAME ...]
+
+Embeddings are cached as they are made, so an interrupted run continues where it stopped. With `--validate`,
+nothing is saved: an eighth of the clusters is held out and scored, which is how the settings were chosen.
+"""
+
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from training_chains import accessibility_entries, domain_chains
+
+import rsaframe
+from rsaframe import Chain, profiles
+from rsaframe.alphabet import codes
+from rsaframe.cache import digest
+from rsaframe.data import FOLDER
+from rsaframe.io.packed import read_packed
+
+AREAS = "Lee-Richards areas in the biological assembly, from ProMod3 chains with few interface residues"
+DOMAINS = "domains computed from the backbone of ProMod3 chains"
+
+RSA = {"task": "rsa", "svm.solver": "low-rank", "svm.memory": 12_000, "svm.epsilon": 0.05}
+WINDOWED = {**RSA, "descriptor": ["long-range", "position"], "window": 17, "svm.rank": 2000, "svm.C": 1}
+EMBEDDED = {**RSA, "encoder": "esm2", "encoder.reduction": "learned", "encoder.components": 8, "window": 9}
+EMBEDDED |= {"descriptor": ["contacts", "position"], "kernel.gamma": 0.02, "svm.rank": 500, "svm.C": 1}
+DOMAIN = {"task": "domain", "balancer": "class-weight", "svm.solver": "low-rank", "svm.rank": 500}
+
+# Name: the settings, and the most residues (for domains, chains) to train on.
+MODELS = {
+    "sequence": ({**WINDOWED, "encoder": "blosum"}, 1_000_000),
+    "profile": ({**WINDOWED, "encoder": "pssm"}, 1_000_000),
+    "esm-fast": ({**EMBEDDED, "encoder.model": "35M", "descriptor": "position"}, 400_000),
+    "esm-best": ({**EMBEDDED, "encoder.model": "650M"}, 500_000),
+    "domain-sequence": ({**DOMAIN, "encoder": "blosum", "window": 11, "svm.C": 0.1}, 1000),
+    "domain-alignment": ({**DOMAIN, "svm.C": 1}, None),
+    "domain-esm": (
+        {
+            **DOMAIN,
+            "encoder": "esm2",
+            "encoder.model": "150M",
+            "encoder.components": 32,
+            "descriptor": ["contacts", "position"],
+        },
+        1000,
+    ),
+}
+
+
+def profile_of(entry, rng):
+    """Users' alignments are often shallower than ProMod3's, so half are thinned to a few draws from theirs."""
+    frequencies = entry.frequencies + 1e-9
+    if rng.random() < 0.5:
+        depth = int(np.exp(rng.uniform(0, np.log(30))))
+        shares = frequencies / frequencies.sum(axis=1, keepdims=True, dtype=float)
+        frequencies = rng.multinomial(depth, shares) + np.eye(21)[codes(entry.sequence), :20] * (1 + depth / 3)
+    return profiles.from_frequencies(frequencies, profiles.local_diversity(frequencies))
+
+
+@cache
+def accessibility_chains(database):
+    rng = np.random.default_rng(0)
+    entries = accessibility_entries(database)
+    return [Chain(e.id, e.sequence, profile_of(e, rng), asa=e.asa, cluster=cluster) for e, cluster in entries]
+
+
+def chains_for(database, settings, size):
+    if settings["task"] == "domain":
+        return domain_chains(database, size) if size else read_packed(FOLDER / "promod_domains.npz")
+    chains = accessibility_chains(database)
+    return chains[: np.searchsorted(np.cumsum([len(chain) for chain in chains]), size)]
+
+
+def validate(chains, settings):
+    split = [replace(c, split="train" if int(digest(c.cluster), 16) % 8 else "test") for c in chains]
+    return rsaframe.evaluate(split, **settings)
+
+
+if __name__ == "__main__":
+    database, *names = (word for word in sys.argv[1:] if word != "--validate")
+    for name in names or MODELS:
+        settings, size = MODELS[name]
+        if "--validate" in sys.argv:
+            print(validate(chains_for(Path(database), settings, size), settings))
+        elif not (FOLDER / f"{name}.model").exists():
+            model = rsaframe.train(chains_for(Path(database), settings, size), **settings)
+            model.about["labels"] = DOMAINS if settings["task"] == "domain" else AREAS
+            model.about["parameters"]["dataset"] = "ProMod3 structure database"
+            model.save(FOLDER / f"{name}.model")
+            print(f"{name}: {model.about['chains']} chains, {model.about['residues']} residues", flush=True)
