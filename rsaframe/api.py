@@ -1,6 +1,7 @@
 """The Python entry points. They take the command line's settings, and need neither Hydra nor MLflow."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
@@ -12,9 +13,20 @@ from rsaframe.io.files import as_path
 from rsaframe.io.model_file import read_model
 from rsaframe.model import Model, train_model
 from rsaframe.settings import resolve
+from rsaframe.stages import Loaded
 from rsaframe.study import Study
 
 Data = str | PathLike[str] | Sequence[Chain] | None
+
+
+@dataclass(frozen=True)
+class GivenChains:
+    """The dataset of chains that are already in memory."""
+
+    chains: Sequence[Chain] = field(metadata={"state": True})
+
+    def load(self) -> Loaded:
+        return Loaded(self.chains)
 
 
 def evaluate(data: Data = None, /, **settings: object) -> Evaluation:
@@ -52,4 +64,4 @@ def model_path(model: str | PathLike[str]) -> Path:
 def _study(data: Data, settings: dict[str, object]) -> Study:
     if isinstance(data, str | PathLike):
         return Study.of(resolve({"dataset.path": data, **settings}))
-    return Study.of(resolve(settings), data)
+    return Study.of(resolve(settings if data is None else {**settings, "dataset": GivenChains(list(data))}))

@@ -83,7 +83,7 @@ class SurrogateFitness(Fitness):
         self._counts, self._sums = np.vstack([counts, self._counts])[:64], [*sums, *self._sums][:64]
         equations = np.array(sums)
         weights = np.linalg.solve(equations[:, :-1, :-1] + self._ridge, equations[:, :-1, -1:])
-        return self._held_out @ weights[:, :-1, 0].T.astype(np.float32)
+        return np.asarray(self._held_out @ weights[:, :-1, 0].T.astype(np.float32))
 
     def _summed(self, counts: Floats, base: int) -> Floats:
         change = counts - self._counts[base]

@@ -56,6 +56,9 @@ def fit_folds(
     labels = contracts.labels(pipeline.task, chains)
     if not pipeline.learns_features:
         return _fit_on_one_kernel(pipeline, chains, labels, folds, share)
+    for stage in pipeline.descriptors:  # what they cache, such as ESM-2's output, the encoder's fit can then use
+        if getattr(stage, "shares_work", False):
+            contracts.described(stage, chains, pipeline.window)
     fitted = []
     for fold in folds:
         learnt = pipeline.with_features_fitted([chains[k] for k in fold.train], [labels[k] for k in fold.train])
@@ -97,8 +100,12 @@ def _train(pipeline: Pipeline, chains: Sequence[Chain], labels: Floats, classifi
     chain_of = np.repeat(np.arange(len(chains)), np.diff(windows.starts))
     clusters = np.unique([str(chain.cluster) for chain in chains], return_inverse=True)[1]
 
+    # Balancers may solve too, several at a time, so each gets half the budget and small ones run more at once.
+    solver = replace(pipeline.solver, memory=pipeline.solver.memory / 2)
+    at_once = max(2, int(pipeline.solver.memory / (100 + len(windows) ** 2 / 2e6)))
+
     def balance(classifier: Classifier) -> list[tuple[Gram, Problem]]:
-        contest, solver = classifier.contest, pipeline.solver
+        contest = classifier.contest
         rows = _training_rows(pipeline, windows, labels, classifier)
         if not pipeline.task.classes:
             return [(gram, Problem.regression(rows, labels[rows], solver.C, solver.epsilon))]
@@ -120,7 +127,7 @@ def _train(pipeline: Pipeline, chains: Sequence[Chain], labels: Floats, classifi
         return [pose(sample, gram, rows, positive, solver.C) for sample in samples]
 
     with progress("Balancing", len(classifiers), " classifiers") as bar:
-        posed = thread_map(balance, classifiers)
+        posed = thread_map(balance, classifiers, at_once=at_once)
     solutions = iter(pipeline.solver.solve_each([problem for problems in posed for problem in problems]))
     for classifier, problems in zip(classifiers, posed, strict=True):
         classifier.ensemble = [next(solutions) for _ in problems]

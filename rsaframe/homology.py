@@ -1,5 +1,6 @@
 """Homology clusters, from an all-against-all search with HMMER's filters and alignments."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,6 +16,10 @@ P_VALUE = 1e-7  # for one pair, so that a link does not depend on the size of th
 MIN_IDENTITY = 0.25
 MAX_PIECE = 2000  # longer chains are compared in overlapping pieces, which bounds the memory
 
+# Expression tags and their protease sites, which unrelated constructs share.
+_TAGS = re.compile(
+    r"[A-Z]{0,8}H{5,}(?:[A-Z]{0,24}?(?:LVPRGS|ENLYFQ|LEVLFQGP|DDDDK|IEGR)[A-Z]{0,4})?|MASMTGGQQMG[RDGS]*"
+)
 _CACHE = Cache("clusters")
 
 
@@ -46,7 +51,7 @@ def with_clusters(chains: Sequence[Chain]) -> list[Chain]:
 
 def related_pairs(sequences: Sequence[str]) -> Ints:
     """(pairs, 2) indices of the sequences that share a homologous stretch, however small a part of either."""
-    key = digest(sequences, P_VALUE, MIN_IDENTITY)
+    key = digest(sequences, P_VALUE, MIN_IDENTITY, _TAGS.pattern)
     if entry := _CACHE.get(key):
         return entry["pairs"]
     pairs = np.array(sorted({*_aligned_pairs(sequences), *_contained_peptides(sequences)}), int).reshape(-1, 2)
@@ -59,7 +64,9 @@ def _aligned_pairs(sequences: Sequence[str]) -> list[tuple[int, int]]:
 
     alphabet: easel.Alphabet = easel.Alphabet.amino()
     pieces = [
-        easel.TextSequence(name=str(k), sequence=sequence[start : start + MAX_PIECE]).digitize(alphabet)
+        easel.TextSequence(
+            name=str(k), sequence=_TAGS.sub(lambda tag: "X" * len(tag[0]), sequence[start : start + MAX_PIECE])
+        ).digitize(alphabet)
         for k, sequence in enumerate(sequences)
         for start in range(0, max(1, len(sequence) - 200), MAX_PIECE - 200)
     ]

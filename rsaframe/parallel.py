@@ -1,7 +1,7 @@
 """Threads for NumPy and LIBSVM, both of which release the GIL.
 
-Only the outermost `thread_map` spreads its work, and BLAS runs on one thread beneath it. So cores are never
-oversubscribed, and no sum depends on their number. Workers are daemons, so that Ctrl-C returns at once even
+Nested calls of `thread_map` divide the cores between them, and BLAS runs on one thread beneath them. So cores
+are never oversubscribed, and no sum depends on their number. Workers are daemons, so that Ctrl-C returns at once even
 while LIBSVM is busy; `concurrent.futures` would wait for them.
 """
 
@@ -52,37 +52,41 @@ def single_threaded_blas() -> Iterator[None]:
             yield
 
 
-def thread_map(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`[function(item) for item in items]`, on every core."""
-    tasks = list(items)
+def thread_map(function: Callable[[T], R], items: Iterable[T], *, at_once: int | None = None) -> list[R]:
+    """`[function(item) for item in items]` on every core; cores that it leaves idle go to the maps inside it."""
+    tasks, share = list(items), getattr(_worker, "share", None) or cores()
+    threads = min(share, len(tasks), at_once or share)
     with single_threaded_blas():
-        if not in_worker() and len(tasks) > 1:
-            return _on_threads(function, tasks, min(cores(), len(tasks)))
+        if threads > 1:
+            return _on_threads(function, tasks, threads, share // threads)
         results = []
         for task in tasks:
-            if in_worker() and _worker.abandoned.is_set():
-                raise _Abandoned
+            _unwind_if_abandoned()
             results.append(function(task))
         return results
 
 
 def interruptibly(function: Callable[[], R]) -> R:
     """Make a long call into C while Ctrl-C still works."""
-    return function() if in_worker() else _on_threads(lambda _: function(), [None], 1)[0]
+    return function() if in_worker() else _on_threads(lambda _: function(), [None], 1, 1)[0]
 
 
-def _on_threads(function: Callable[[T], R], tasks: list[T], threads: int) -> list[R]:
+def _unwind_if_abandoned() -> None:
+    if in_worker() and any(event.is_set() for event in _worker.abandoned):
+        raise _Abandoned
+
+
+def _on_threads(function: Callable[[T], R], tasks: list[T], threads: int, share: int) -> list[R]:
     results: dict[int, R] = {}
     errors: list[BaseException] = []
     queue = iter(list(enumerate(tasks)))
-    abandoned = threading.Event()
+    abandoned, above = threading.Event(), getattr(_worker, "abandoned", ())
 
     def work() -> None:
-        _worker.abandoned = abandoned
+        _worker.abandoned, _worker.share = (*above, abandoned), share
         try:
             for index, task in queue:
-                if abandoned.is_set():
-                    return
+                _unwind_if_abandoned()
                 results[index] = function(task)
         except BaseException as error:
             errors.append(error)

@@ -57,8 +57,13 @@ class Pipeline:
 
     def windows(self, chains: Sequence[Chain]) -> Windows:
         contracts.check_needs([self.encoder, *self.descriptors], chains)
-        # Features must not see the answer. Descriptors go first, as a contact map brings the embedding with it.
-        blind = [replace(chain, asa=None, domains=None) for chain in chains]
+        # Features must not see the answer.
+        hidden = {"exposed", str(getattr(self.task, "column", "")).lower()}
+        blind = [
+            replace(chain, asa=None, domains=None, columns={k: v for k, v in chain.columns.items() if k not in hidden})
+            for chain in chains
+        ]
+        # Descriptors go first, as a contact map brings the embedding with it.
         described = [contracts.described(stage, blind, self.window) for stage in self.descriptors]
         return Windows(contracts.encoded(self.encoder, blind), described, self.window)
 

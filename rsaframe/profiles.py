@@ -61,7 +61,7 @@ def sequence_weights(alignment: Ints) -> Floats:
     share = np.divide(1, counts * kinds, np.zeros(counts.shape), where=counts > 0).ravel()
     sums = np.concatenate([share[cells].sum(axis=1) for _, cells in _cells(alignment)])
     weights: Floats = (sums + 1e-12) / ((alignment < UNKNOWN).sum(axis=1) + 30)
-    return weights / weights.sum()
+    return np.asarray(weights / weights.sum())
 
 
 def _cells(alignment: Ints) -> Iterator[tuple[slice, Ints]]:

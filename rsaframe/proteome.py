@@ -13,12 +13,11 @@ from rsaframe.cache import digest
 from rsaframe.chain import Chain, with_distinct_ids
 from rsaframe.errors import require
 from rsaframe.io import coordinates
-from rsaframe.io.collection import TABLES
 from rsaframe.io.fasta import read_fasta
 from rsaframe.io.files import Source, files_under, sources
 from rsaframe.io.profile_files import ProfileFiles
 from rsaframe.io.structure import read_structure
-from rsaframe.io.table import read_table
+from rsaframe.io.table import is_chain_table, read_table
 from rsaframe.model import Model, batches, content_key
 from rsaframe.progress import progress
 from rsaframe.report.formats import Result
@@ -71,6 +70,11 @@ class Proteome:
         self._uses: Counter[str] = Counter()
 
     @property
+    def _needs(self) -> list[str]:
+        stages = [self.model.pipeline.encoder, *self.model.pipeline.descriptors]
+        return [need for stage in stages for need in getattr(stage, "needs", ())]
+
+    @property
     def is_structure(self) -> bool:
         return self.source.suffix in coordinates.SUFFIXES
 
@@ -83,7 +87,7 @@ class Proteome:
             bar.update(sum(map(len, islice(chains, skip))))
             while group := list(islice(chains, mmseqs.BATCH if self.search else 200)):
                 keys = {chain.id: content_key(chain) for chain in group}
-                for batch in batches(self.search.attach(group) if self.search else group):
+                for batch in batches(self.search.attach(group, self._needs) if self.search else group):
                     if new := [chain for chain in batch if keys[chain.id] not in kept]:
                         kept |= {keys[c.id]: p for c, p in zip(new, self.model.predict_chains(new), strict=True)}
                     extras = self.companion.predict_chains(batch) if self.companion else [None] * len(batch)
@@ -101,7 +105,7 @@ class Proteome:
     def _chains(self) -> Iterator[Chain]:
         if self.is_structure:
             return map(self.profiles.attach, read_structure(self.source, labelled=False))
-        is_table = self.source.suffix in TABLES
+        is_table = self.source.suffix in (".tsv", ".csv") or is_chain_table(self.source)
         return map(
             self.profiles.attach,
             with_distinct_ids(read_table(self.source)) if is_table else read_fasta(self.source),

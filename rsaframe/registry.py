@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 import pluggy
 
@@ -60,8 +61,12 @@ class Registry:
         if not any((plugin.package, plugin.version) == (path.name, version) for plugin in self.plugins):
             kept = [plugin for plugin in self.plugins if plugin.package != path.name]  # it may have been edited
             self.plugins[:] = kept
+            known = len(self.problems)
             if problem := self._add(partial(_run_file, path, version), path.name, version):
                 raise PluginError(problem)
+            if clashes := self.problems[known:]:
+                self.plugins[:], self.problems[known:] = kept, []
+                raise PluginError(f"{clashes[0]} Rename it.")
 
     def _add(self, load: Callable[[], object], package: str, version: str) -> str | None:
         """Each package gets a manager of its own, so that its failure leaves the others whole."""
@@ -106,15 +111,20 @@ def origin_of(instance: object) -> Plugin:
     return next((p for p in registry().plugins if p.cls is cls), Plugin("", cls.__name__, cls, cls.__module__, ""))
 
 
-def identity_of(instance: object) -> str:
-    """Changes when a plugin's options, state, version or source file do."""
-    values = [getattr(instance, item.name) for item in dataclasses.fields(instance)]  # type: ignore[arg-type]
-    return digest(str(origin_of(instance)), _source_digest(inspect.getfile(type(instance))), *values)
+def identity_of(instance: Any) -> str:
+    """Changes when a plugin's options, state or files do, or the source of its package or of the core."""
+    values = [getattr(instance, item.name) for item in dataclasses.fields(instance)]
+    files = [file_digest(value) for value in values if isinstance(value, Path) and value.is_file()]
+    sources = [_source_digest(module.partition(".")[0]) for module in (type(instance).__module__, __name__)]
+    return digest(str(origin_of(instance)), sources, files, *values)
 
 
 @cache
-def _source_digest(file: str) -> str:
-    return file_digest(Path(file))
+def _source_digest(package: str) -> str:
+    path = Path(inspect.getfile(sys.modules[package]))
+    return digest(
+        [file_digest(file) for file in (sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path])]
+    )
 
 
 def _run_file(path: Path, version: str) -> object:

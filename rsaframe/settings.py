@@ -66,7 +66,7 @@ class Settings:
             values |= {f"{group}.{option}": value for option, value in shown.items()}
         values |= {name: getattr(self.pipeline, name) for name in ("window", "feature_weights", "seed")}
         values |= {f"svm.{name}": value for name, value in options_of(self.pipeline.solver).items()}
-        values |= {f"tune.{name}": value for name, value in options_of(self.tuning).items() if value}
+        values |= {f"tune.{name}": value for name, value in options_of(self.tuning).items()}
         return {**values, "folds": self.folds}
 
     def on(self, chains: Sequence[Chain]) -> "Settings":

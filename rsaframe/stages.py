@@ -6,6 +6,7 @@ A plugin is a dataclass. Its fields are its options, except those made with `sta
 
 - `defaults`, a mapping of other settings that suit it, such as `{"window": 1, "svm.C": 2}` (tasks and encoders);
 - `needs`, the fields of `Chain` that it cannot do without, such as `("profile",)`;
+- `shares_work = True`, for a descriptor to run before the encoder is fitted, as it fills a cache that both use;
 - `fit(chains, labels)`, returning a copy with its state learnt from a training fold (encoders and descriptors).
 """
 

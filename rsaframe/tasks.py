@@ -37,7 +37,7 @@ def fit_logistic(x: Floats, classes: Ints, n_classes: int) -> Floats:
 def probabilities(x: Floats, weights: Floats) -> Floats:
     logits = x @ weights[:-1] + weights[-1]
     odds: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def residue_columns(chain: Chain) -> dict[str, Sequence[object]]:

@@ -227,6 +227,15 @@ class Store:
             resamples = {name: values.round(6).tolist() for name, values in scores.resamples.items()}
             self._client.log_text(run, json.dumps(resamples), "resamples.json")
 
+    def set_tags(self, run: str, tags: Mapping[str, object]) -> None:
+        with self._reporting():
+            for name, value in tags.items():
+                self._client.set_tag(run, name, str(value))
+
+    def tags(self, run: str) -> dict[str, str]:
+        with self._reporting():
+            return dict(self._client.get_run(run).data.tags)
+
     def log_files(self, run: str, folder: Path) -> None:
         with self._reporting():
             self._client.log_artifacts(run, str(folder))
@@ -257,7 +266,9 @@ class Store:
             runs = []
             for run in chosen:
                 jobs = f"{scored} and tags.`mlflow.parentRunId` = '{run.info.run_id}'"
-                runs += self._search(jobs)[::-1] if "sweep" in run.data.tags else [run]
+                # A job that was run again, after its data or code changed, counts by its latest run.
+                found = self._search(jobs)[::-1] if "sweep" in run.data.tags else [run]
+                runs += {job.info.run_name: job for job in found}.values()
             require(runs, "That sweep has no finished run yet. Wait for one.")
             return [self._scored(run) for run in runs]
 

@@ -24,7 +24,7 @@ from rsaframe.io.packed import read_packed
 AREAS = "Lee-Richards areas in the biological assembly, from ProMod3 chains with few interface residues"
 DOMAINS = "domains computed from the backbone of ProMod3 chains"
 
-RSA = {"task": "rsa", "svm.solver": "low-rank", "svm.memory": 12_000, "svm.epsilon": 0.05}
+RSA = {"task": "rsa", "svm.solver": "low-rank", "svm.memory": 12_000, "svm.epsilon": 0.04}
 WINDOWED = {**RSA, "descriptor": ["long-range", "position"], "window": 17, "svm.rank": 2000, "svm.C": 1}
 EMBEDDED = {**RSA, "encoder": "esm2", "encoder.reduction": "learned", "encoder.components": 8, "window": 9}
 EMBEDDED |= {"descriptor": ["contacts", "position"], "kernel.gamma": 0.02, "svm.rank": 500, "svm.C": 1}

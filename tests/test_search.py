@@ -104,3 +104,8 @@ def test_given_clusters_are_kept_but_identical_sequences_join():
     clusters = [chain.cluster for chain in with_clusters(chains)]
     assert clusters[:4] == ["x", "x", "x", "z"]
     assert clusters[4] not in clusters[:4]
+
+
+def test_a_shared_expression_tag_is_not_homology():
+    tagged = [Chain(str(k), "MGSSHHHHHHSSGLVPRGSHM" + sequence) for k, sequence in enumerate([*FAMILIES, ORPHAN])]
+    assert len({chain.cluster for chain in with_clusters(tagged)}) == 3

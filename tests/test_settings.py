@@ -52,3 +52,8 @@ def test_every_experiment_composes_and_yields_to_the_user(name, cli):
         pytest.importorskip("torch")
     assert Command.of([f"experiment={name}", "window=5"]).first_job.settings.pipeline.window == 5
     assert "window: 5" in cli(f"experiment={name}", "window=5", "--cfg", "job").stdout
+
+
+def test_an_experiments_options_go_with_the_plugin_that_the_user_replaces(cli):
+    assert Command.of(["experiment=hmk24", "task=rsa3"]).first_job.settings.pipeline.task.lower == 9
+    assert "threshold: null" in cli("experiment=hmk24", "task=rsa3", "--cfg", "job").stdout

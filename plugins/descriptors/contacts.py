@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ MARGIN = 25
 class Contacts(LanguageModel):
     """From ESM-2's contact map: a residue's remote contacts, their hydrophobicity, and how cleanly it cuts the map."""
 
+    shares_work: ClassVar[bool] = True
+
     def maps(self, chains: Sequence[Chain]) -> list[ContactMap]:
         entries = self.analyse([chain.sequence for chain in chains], contacts=True)
         return [ContactMap(len(e["embedding"]), e["pairs"], e["probability"].astype(float)) for e in entries]
@@ -41,7 +44,7 @@ def _partners(chain: Chain, contacts: ContactMap) -> Floats:
 
     every, far = per_residue(contacts.weights[:, None]), per_residue(remote[:, None])
     oily = per_residue(remote[:, None] * hydrophobicity[contacts.pairs[:, ::-1]])
-    return np.sqrt(np.column_stack([every, far, running_mean(far, 7), oily]) / 8)
+    return np.asarray(np.sqrt(np.column_stack([every, far, running_mean(far, 7), oily]) / 8))
 
 
 def _cleanness(contacts: ContactMap) -> Floats:
@@ -60,4 +63,4 @@ def _cleanness(contacts: ContactMap) -> Floats:
         np.log(single[2] + 1),
         np.log(local + 1),
     ]
-    return np.column_stack(columns) / 4
+    return np.asarray(np.column_stack(columns) / 4)

@@ -33,7 +33,8 @@ class Esm2(LanguageModel):
 
     @property
     def defaults(self) -> dict[str, object]:
-        shared = {"descriptor.model": self.model, "descriptor.precision": self.precision, "task.contacts": self.model}
+        shared = {"descriptor.model": self.model, "task.contacts": self.model}
+        shared |= dict.fromkeys(("descriptor.precision", "task.precision"), self.precision)
         return {"window": 1, "feature_weights": False, "kernel.gamma": 0.5, **shared}
 
     def fit(self, chains: Sequence[Chain], labels: Sequence[Floats]) -> Self:

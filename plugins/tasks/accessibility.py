@@ -119,7 +119,7 @@ class ThreeStates(_Scaled, Classification):
         require(self.lower < self.upper, f"task.lower ({self.lower:g}) must be under task.upper ({self.upper:g}).")
 
     def states(self, relative: Floats) -> Ints:
-        return is_exposed(relative, self.lower).astype(int) + is_exposed(relative, self.upper)
+        return np.asarray(is_exposed(relative, self.lower).astype(int) + is_exposed(relative, self.upper))
 
     def labels(self, chain: Chain) -> Floats:
         relative = self.relative(chain)

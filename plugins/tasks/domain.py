@@ -31,8 +31,9 @@ class DomainBoundaries(Classification):
     """How many residues on each side of a junction count as boundary."""
     smallest: int = 30
     """The fewest residues in a predicted domain."""
-    contacts: str | None = None
+    contacts: str = "none"
     """The ESM-2 model whose contact map guides the cuts. encoder=esm2 sets it to its own."""
+    precision: str = Contacts.precision
     cutting: Floats | None = state()
 
     classes: ClassVar[tuple[str, ...]] = ("interior", "boundary")
@@ -47,6 +48,10 @@ class DomainBoundaries(Classification):
     def __post_init__(self) -> None:
         require(self.reach >= 1, f"task.reach must be 1 or more, not {self.reach}.")
         require(self.smallest >= 10, f"task.smallest must be 10 or more, not {self.smallest}.")
+        self._contact_source()
+
+    def _contact_source(self) -> Contacts | None:
+        return None if self.contacts == "none" else Contacts(self.contacts, self.precision)
 
     def labels(self, chain: Chain) -> Floats:
         if chain.domains is None:
@@ -64,8 +69,8 @@ class DomainBoundaries(Classification):
         return [replace(p, domains=domains, cuts=cuts) for p, (domains, cuts) in zip(decoded, divisions, strict=True)]
 
     def _evidence(self, chains: Sequence[Chain], predictions: Sequence[Prediction]) -> list[decoder.Evidence]:
-        if self.contacts:
-            maps = Contacts(model=self.contacts).maps(chains)
+        if source := self._contact_source():
+            maps = source.maps(chains)
         else:
             maps = [ContactMap(len(chain), np.zeros((0, 2), int), np.zeros(0)) for chain in chains]
         return [decoder.Evidence(p.scores[:, 1], own, self.smallest) for p, own in zip(predictions, maps, strict=True)]

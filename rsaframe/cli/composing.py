@@ -80,8 +80,12 @@ class Command:
                 if name not in (valid := config_names(group)):
                     raise unknown(group, str(name), valid)
         preset = _experiment(typed["experiment"], flags) if "experiment" in typed else {}
+        # An experiment's options for a plugin go with it when the user picks another.
+        replaced = [g for g in GROUPS if g in typed and g in preset and typed[g].values != [preset[g]]]
+        dropped = [key for key in preset if "." in key and key.partition(".")[0] in replaced and key not in typed]
+        preset = {key: value for key, value in preset.items() if key not in dropped}
         swept = [f"{key}={values}" for key, values in split_off(preset, "sweep.").items() if key not in typed]
-        overrides = [*typed.values(), *parse(swept, sweep=True)]
+        overrides = [*typed.values(), *parse([*swept, *(f"{key}=null" for key in dropped)], sweep=True)]
         if swept and not is_sweep:
             flags.append("-m")
 

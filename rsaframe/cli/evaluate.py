@@ -32,7 +32,9 @@ def run(arguments: list[str]) -> int:
     tracking = command.first_job.tracking
     name = run_name([(override.key, override.typed) for override in command.overrides])
     key = digest(sorted(name.split()))
-    with Store(tracking).sweep(name, key) as group:
+    store = Store(tracking)
+    with store.sweep(name, key) as group:
+        store.set_tags(group, {"left_out": 0})
         # Workers may have another folder and environment, so they are told the store outright.
         passed = {"tracking.sweep": group, "tracking.uri": tracking.address}
         if not any(override.key == "hydra.sweep.dir" for override in command.overrides):
@@ -40,7 +42,7 @@ def run(arguments: list[str]) -> int:
         kept = [override for override in command.overrides if override.key not in passed]
         replace(command, overrides=kept).launch(_job, [f"++{key}={quoted(value)}" for key, value in passed.items()])
     log.info(f"The sweep is MLflow run {group}. Compare its jobs with: rsaframe compare")
-    return LEFT_OUT if _left_out else 0
+    return LEFT_OUT if int(store.tags(group)["left_out"]) else 0
 
 
 def _job(config: DictConfig) -> float:
@@ -55,8 +57,12 @@ def _job(config: DictConfig) -> float:
     _left_out.extend(study.left_out)
     planned_folds(study)
     parameters = study.settings.parameters()
-    key = digest(study.fingerprint, parameters, [identity_of(stage) for _, stage in study.settings.stages])
+    key = digest(
+        study.fingerprint, parameters, [identity_of(s) for group, s in study.settings.stages if group != "dataset"]
+    )
     store = Store(job.tracking)
+    if job.tracking.sweep and study.left_out:  # this may be another process, or another machine
+        store.set_tags(job.tracking.sweep, {"left_out": len(study.left_out)})
     if in_sweep and (finished := store.finished_job(key)) and (not output or (output / "metrics.json").exists()):
         log.info(f"Already finished: {job.name}")
         return finished[1].get("objective", float("nan"))

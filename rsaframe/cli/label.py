@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rsaframe.cli import LEFT_OUT
 from rsaframe.cli.overrides import parse, values_of
-from rsaframe.io.collection import read_collection
+from rsaframe.io.collection import read_labels
 from rsaframe.io.files import atomic, check_not_input, check_writable, open_text
 from rsaframe.io.structure import Labelling
 from rsaframe.io.table import write_table
@@ -27,7 +27,7 @@ def run(arguments: list[str]) -> int:
     if options.output:
         check_writable(options.output)
         check_not_input(options.output, [options.input, options.domains])
-    chains, left_out = read_collection(options.input, options, with_profiles=False)
+    chains, left_out = read_labels(options.input, options)
     for message in left_out:
         log.warning(f"Left out {message}")
     if options.output:

@@ -1,8 +1,8 @@
 """Hydra's override grammar, with paths taken exactly as they were typed."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -55,7 +55,8 @@ def parse(arguments: Sequence[str], paths: Collection[str] = (), *, sweep: bool 
     }
     latest = dict(pairs)
     return [
-        _verbatim(key, value, sweep) if key in verbatim else _parsed(key, value, sweep) for key, value in latest.items()
+        _verbatim(key, value, sweep) if key in verbatim and value != "null" else _parsed(key, value, sweep)
+        for key, value in latest.items()
     ]
 
 
@@ -68,12 +69,12 @@ def quoted(text: str) -> str:
 
 
 def _items(value: str) -> list[str]:
-    return [value] if Path(value).exists() else value.removeprefix("[").removesuffix("]").split(",")
+    return [value] if os.path.exists(value) else value.removeprefix("[").removesuffix("]").split(",")
 
 
 def _verbatim(key: str, value: str, sweep: bool) -> Override:
     typed = value
-    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" and not Path(value).exists():
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" and not os.path.exists(value):
         value = value[1:-1]  # already quoted for Hydra
     if key in ("plugin", "runs"):
         items = [str(as_path(item).resolve()) if key == "plugin" else item for item in _items(value)]
@@ -101,7 +102,7 @@ def run_name(overrides: Sequence[tuple[str, str]]) -> str:
     kept = [
         f"{key}={value}"
         for key, value in overrides
-        if not key.startswith(("tracking.", "hydra", "output", "launcher", "plugin"))
+        if value != "null" and not key.startswith(("tracking.", "hydra", "output", "launcher", "plugin"))
     ]
     return " ".join(kept) or "defaults"
 

@@ -12,7 +12,7 @@ from rsaframe.cache import digest
 from rsaframe.cli.models import default_model, open_model
 from rsaframe.cli.overrides import parse, split_off, values_of
 from rsaframe.errors import require, unknown
-from rsaframe.io.files import atomic, check_not_input, check_writable, file_name
+from rsaframe.io.files import atomic, check_not_input, check_writable, file_name, is_stream
 from rsaframe.io.resumable import Output, resumable
 from rsaframe.options import build, options_of
 from rsaframe.proteome import Proteome
@@ -90,7 +90,7 @@ def run(arguments: list[str]) -> int:
         _write_text(proteome, options, record)
     elif options.output:
         _write_whole(proteome, options, options.output)
-    if options.output and options.output.is_file():
+    if options.output and not is_stream(options.output):
         with atomic(f"{options.output}.json") as path:
             path.write_text(json.dumps(record, indent=1) + "\n")
     return 0

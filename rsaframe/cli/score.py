@@ -58,7 +58,8 @@ def run(arguments: list[str]) -> int:
         and any(c.asa is None and "exposed" in c.columns for c in chains)
     ):
         given["task"] = "rsa2"
-    study = Study.of(resolve(given), chains, left_out)
+    tested = [replace(chain, split=None) for chain in chains if chain.split != "train"]
+    study = Study.of(resolve(given), tested, left_out)
     task = study.settings.pipeline.task
     if model:
         predictions = _from_model(model, study)

@@ -40,6 +40,8 @@ def run(arguments: list[str]) -> int:
                 f"Wrote {job.output}: {len(model.machines.vectors):,} vectors from {model.about['chains']:,} chains, "
                 f"window={model.pipeline.window} svm.C={solver.C} kernel={kernel}."
             )
+            tuned = {"svm.C": solver.C, "kernel.gamma": getattr(kernel, "gamma", ""), "window": model.pipeline.window}
+            store.set_tags(run_id, {f"trained.{name}": value for name, value in tuned.items()})
             with tempfile.TemporaryDirectory() as folder:
                 shutil.copy(job.output, Path(folder, MODEL_FILE))
                 store.log_files(run_id, Path(folder))

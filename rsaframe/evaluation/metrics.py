@@ -73,7 +73,7 @@ def auc_of_columns(positive: Bools, scores: Floats) -> Floats:
     wins = [
         np.searchsorted(m, h).sum() + np.searchsorted(m, h, "right").sum() for h, m in zip(hits, misses, strict=True)
     ]
-    return np.array(wins) / float(2 * hits.shape[1] * misses.shape[1])
+    return np.asarray(np.array(wins) / float(2 * hits.shape[1] * misses.shape[1]))
 
 
 def _histogram(bins: Ints, size: int, chain: Ints, weights: Floats) -> Floats:

@@ -65,7 +65,7 @@ def score(
     return Scores(
         {name: float(value) for name, value in flat.items() if np.isfinite(value)},
         {name: values[-RESAMPLES:] for name, values in own.items()},
-        digest(described),
+        digest(described, getattr(task, "threshold", None)),
     )
 
 

@@ -15,7 +15,7 @@ FASTA = (".afa", ".aln", ".msa", ".fasta", ".fas", ".fa", ".faa")
 SUFFIXES = (".a3m", ".a2m", *STOCKHOLM, *FASTA)
 MAX_DEPTH = 1_000_000
 
-_ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b|Consensus\b|\S+_consensus\b")
+_ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b")
 _WITHOUT_INSERTIONS = str.maketrans("", "", string.ascii_lowercase + ".")
 
 
@@ -36,17 +36,23 @@ def read_alignment(source: Source, sequence: str) -> tuple[str, Ints]:
     for (name, _), row in zip(named, rows, strict=True):
         if len(row) != len(rows[0]) or not row:
             raise source.error(f"{name} has {len(row)} columns but the first row has {len(rows[0])}. Align them.")
-    text = "".join(rows).upper()
-    if odd := re.search(r"[^A-Z.\-]", "".join(rows) if not text.isascii() else text):
-        name = named[min(odd.start() // len(rows[0]), len(named) - 1)][0]
+    text = "".join(rows)
+    if odd := re.search(r"[^A-Za-z.\-]", text):
+        name = named[odd.start() // len(rows[0])][0]
         raise source.error(f"{name} has {odd.group()!r}, which is neither a residue nor a gap. Remove it.")
     spelt = (row.upper().replace("-", "").replace(".", "") for row in rows)
     query = next((k for k, letters in enumerate(spelt) if letters == sequence), 0)
-    alignment = codes(text).reshape(len(rows), -1)
+    alignment = codes(text.upper()).reshape(len(rows), -1)
     alignment[[0, query]] = alignment[[query, 0]]
     if (alignment[0] == GAP).all():
         raise source.error("its first row is all gaps. Put the query first.")
     return re.sub(r"[.\-]", "", rows[query]).upper(), alignment[:, alignment[0] != GAP]
+
+
+def is_unaligned(source: Source) -> bool:
+    """Whether a FASTA file holds plain sequences, as the one that comes with a PDB entry does."""
+    rows = [row for _, row in _fasta(source)] if source.suffix in FASTA else ["-"]
+    return not any("-" in row or "." in row for row in rows) and (len(rows) == 1 or len(set(map(len, rows))) > 1)
 
 
 def _fasta(source: Source) -> list[tuple[str, str]]:

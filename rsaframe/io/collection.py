@@ -1,6 +1,8 @@
 """Reads chains from a file or a folder, whatever the mix of formats."""
 
+import logging
 import multiprocessing
+import signal
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -13,56 +15,89 @@ from rsaframe.io.domain_lists import read_domain_list, with_domains
 from rsaframe.io.files import Source, files_under, sources
 from rsaframe.io.profile_files import ProfileFiles
 from rsaframe.io.structure import Labelling, read_structure
-from rsaframe.io.table import read_table
+from rsaframe.io.table import is_chain_table, read_table
 from rsaframe.parallel import cores
 from rsaframe.progress import progress
 from rsaframe.stages import Loaded
 
-TABLES = (".tsv", ".csv", ".tab")
+log = logging.getLogger(__name__)
 _STRUCTURES = (*coordinates.SUFFIXES, ".dssp", *cuff_barton.SUFFIXES)
 
 
-def read_collection(
-    path: Path, labelling: Labelling, profiles: Path | None = None, *, with_profiles: bool = True
-) -> Loaded:
-    """In a folder, a chain table wins over structures; profiles beside either are matched by id."""
-    found = list(sources(files_under(path)))
-    if len(found) == 1 and found[0].suffix not in _STRUCTURES and not path.is_dir():
-        tables = found
-    else:
-        tables = [source for source in found if source.suffix in TABLES and _is_chain_table(source)]
-    structures = [source for source in found if source.suffix in _STRUCTURES]
-    chains, left_out = [chain for table in tables for chain in read_table(table)], []
-    if not tables:
-        require(structures, f"{path} holds no chain table, structure or DSSP file. Check the path.")
-        for result in _read_all(structures, labelling):
-            if isinstance(result, InputError):
-                left_out.append(str(result))
-            else:
-                chains += result
-
-    listed = Source(str(labelling.domains))
-    domains = read_domain_list(listed) if labelling.domains else {}
-    files = ProfileFiles(sources(files_under(profiles)) if profiles else found if with_profiles else ())
-    attached = []
+def read_collection(path: Path, labelling: Labelling, profiles: Path | None = None) -> Loaded:
+    """The chains under `path`, with the profiles beside them or under `profiles`, matched by id."""
+    found, left_out = _sources(path)
+    chains, unread = _chains(path, found, labelling, tables_win=True)
+    files, attached = ProfileFiles(sources(files_under(profiles)) if profiles else found), []
     with progress("Profiles", len(chains), " chains") as bar:
         for chain in chains:
             try:
-                attached.append(files.attach(with_domains(chain, domains, listed)))
+                attached.append(files.attach(chain))
             except InputError as error:
                 left_out.append(str(error))
             bar.update()
-    if not attached:
+    loaded = _loaded(attached, unread + left_out)
+    if profiles and not set(attached) - set(chains):
+        raise InputError(f"{profiles} has no profile of any chain. Name each file by its id, as in {chains[0].id}.a3m.")
+    return loaded
+
+
+def read_labels(path: Path, labelling: Labelling) -> Loaded:
+    """The chains alone. Structures win over tables, which may be an earlier output."""
+    found, left_out = _sources(path)
+    chains, unread = _chains(path, found, labelling, tables_win=False)
+    return _loaded(chains, left_out + unread)
+
+
+def _loaded(chains: list[Chain], left_out: list[str]) -> Loaded:
+    if not chains:
         raise InputError(left_out[0] + (f" ({len(left_out) - 1} more failed.)" if len(left_out) > 1 else ""))
-    return Loaded(list(with_distinct_ids(attached)), left_out)
+    return Loaded(list(with_distinct_ids(chains)), left_out)
 
 
-def _is_chain_table(source: Source) -> bool:
-    """Folders also hold notes and results in tables of other kinds."""
-    try:
-        return any("sequence" in line.lower() for _, line in zip(range(20), source.lines(), strict=False))
-    except InputError:
-        return True  # so that reading it reports the cause
+def _sources(path: Path) -> tuple[list[Source], list[str]]:
+    found, left_out = [], []
+    for file in files_under(path):
+        try:
+            found += list(sources([file]))
+        except InputError as error:
+            left_out.append(str(error))
+    require(found or not left_out, "".join(left_out[:1]))
+    return found, left_out
+
+
+def _chains(
+    path: Path, found: list[Source], labelling: Labelling, *, tables_win: bool
+) -> tuple[list[Chain], list[str]]:
+    structures = [source for source in found if source.suffix in _STRUCTURES]
+    if len(found) == 1 and not structures and not path.is_dir():
+        tables = found
+    else:
+        tables = [source for source in found if is_chain_table(source)] if tables_win or not structures else []
+    chains = [chain for table in tables for chain in read_table(table)]
+    if structures and not any(c.asa is not None or c.domains or c.columns.get("exposed") for c in chains):
+        chains = []  # only a list of sequences
+    elif structures:
+        log.info(
+            f"The chains come from {tables[0].name}; the {len(structures)} structure files beside it are not read."
+        )
+    require(chains or structures, f"{path} holds no chain table, structure or DSSP file. Check the path.")
+
+    left_out = []
+    for result in () if chains else _read_all(structures, labelling):
+        if isinstance(result, InputError):
+            left_out.append(str(result))
+        else:
+            chains += result
+    if labelling.domains:
+        domains = read_domain_list(listed := Source(str(labelling.domains)))
+        listable, chains = chains, []
+        for chain in listable:
+            try:
+                chains.append(with_domains(chain, domains, listed))
+            except InputError as error:
+                left_out.append(str(error))
+    return chains, left_out
 
 
 def _read_all(files: list[Source], labelling: Labelling) -> Iterator[list[Chain] | InputError]:
@@ -74,12 +109,12 @@ def _read_all(files: list[Source], labelling: Labelling) -> Iterator[list[Chain]
             yield from (read(file) for file in files[1:] if bar.update() or True)
             return
         with multiprocessing.get_context("fork").Pool(cores(), _ignore_signals) as pool:
-            yield from (result for result in pool.imap(read, files[1:], 4) if bar.update() or True)
+            yield from (
+                result for result in pool.imap(read, map(Source.portable, files[1:]), 4) if bar.update() or True
+            )
 
 
 def _ignore_signals() -> None:
-    import signal
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 

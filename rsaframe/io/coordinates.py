@@ -1,7 +1,9 @@
 """PDB, mmCIF and BinaryCIF files, read by gemmi."""
 
 import io
+import string
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import gemmi
 
@@ -24,10 +26,14 @@ def read_coordinates(source: Source) -> Coordinates:
         if source.suffix == ".bcif":
             block = _binary_block(source.read_bytes())
         else:
-            content = source.read_bytes().removeprefix(b"\xef\xbb\xbf")
+            content = source.read_text().lstrip("\ufeff").encode("ascii", "replace")
             if source.suffix in (".cif", ".mmcif", ".dssp"):
                 block = gemmi.cif.read_string(content)[0]
-        structure = gemmi.read_pdb_string(content) if block is None else gemmi.make_structure_from_block(block)
+        structure = (
+            gemmi.read_pdb_string(_with_named_chains(content))
+            if block is None
+            else gemmi.make_structure_from_block(block)
+        )
         structure.merge_chain_parts()
         structure.setup_entities()
         structure.assign_label_seq_id(False)
@@ -37,6 +43,23 @@ def read_coordinates(source: Source) -> Coordinates:
         cause = " ".join(str(error).split())[:120]
         raise source.error(f"this is not a readable structure ({cause}). Download or export it again.") from None
     return Coordinates(structure, block)
+
+
+def _with_named_chains(content: bytes) -> bytes:
+    """Simulation programs leave the chain blank and start the numbers again. Each such run gets a letter."""
+    lines = content.splitlines(keepends=True)
+    first_model = next((k for k, line in enumerate(lines) if line.startswith(b"ENDMDL")), len(lines))
+    atoms = [k for k in range(first_model) if lines[k].startswith((b"ATOM", b"HETATM"))]
+    if any(lines[k][21:22] != b" " for k in atoms):
+        return content
+    numbers = [int(lines[k][22:26]) for k in atoms]
+    runs = list(accumulate((later < earlier for earlier, later in pairwise(numbers)), initial=0))
+    if not atoms or not runs[-1]:
+        return content
+    for k, run in zip(atoms, runs, strict=True):
+        name = f"{string.ascii_uppercase[run // 26 % 26] if run >= 26 else ' '}{string.ascii_uppercase[run % 26]}"
+        lines[k] = lines[k][:20] + name.encode() + lines[k][22:]
+    return b"".join(lines[:first_model])
 
 
 def _binary_block(content: bytes) -> gemmi.cif.Block:

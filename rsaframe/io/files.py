@@ -7,19 +7,25 @@ import os
 import re
 import sys
 import tarfile
+import tempfile
 import uuid
+import weakref
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO
+
+from charset_normalizer import from_bytes
 
 from rsaframe.errors import InputError, require
 
 MAX_BYTES = 1_000_000_000  # of one file that is read whole, after unpacking
 MAX_ARCHIVE_BYTES = 50_000_000_000
+_SAMPLE = 2**20
 ARCHIVES = (".tar", ".tar.gz", ".tgz")
 
 
@@ -28,7 +34,7 @@ class Source:
     """A file on disk, stdin (`-`), or a member of an archive. Any of them may be gzipped."""
 
     name: str
-    content: bytes | None = None
+    content: bytes | Callable[[], bytes] | None = None
 
     @property
     def stem(self) -> str:
@@ -44,6 +50,10 @@ class Source:
         path = Path(self.name)
         return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
+    def portable(self) -> "Source":
+        """A copy that can be sent to another process."""
+        return Source(self.name, self.content()) if callable(self.content) else self
+
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(f"{self.name}{f', line {line}' if line else ''}: {cause}")
 
@@ -58,32 +68,39 @@ class Source:
         return "".join(Source(self.name, self.read_bytes()).lines())
 
     def lines(self) -> Iterator[str]:
-        """Lines of UTF-8 text, streamed."""
+        """Lines of text, streamed."""
         with self._open() as stream:
-            text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+            text = io.TextIOWrapper(stream, encoding=_encoding(stream.peek(_SAMPLE)[:_SAMPLE]))
             while line := text.readline(MAX_BYTES // 10):
                 if len(line) == MAX_BYTES // 10:
                     raise self.error("a line is over 100 MB long. Check that this is the right file.")
                 yield line
 
     @contextmanager
-    def _open(self) -> Iterator[IO[bytes]]:
+    def _open(self) -> Iterator[io.BufferedReader]:
         try:
             with ExitStack() as stack:
                 raw: IO[bytes]
                 if self.content is not None:
-                    raw = io.BytesIO(self.content)
+                    raw = io.BytesIO(self.content() if callable(self.content) else self.content)
                 else:
                     raw = sys.stdin.buffer if self.name == "-" else stack.enter_context(Path(self.name).open("rb"))
-                stream = io.BufferedReader(raw)  # type: ignore[type-var]
+                stream = io.BufferedReader(raw, _SAMPLE)  # type: ignore[type-var]
                 packed = stream.peek(2)[:2] == b"\x1f\x8b"
-                yield stack.enter_context(gzip.open(stream)) if packed else stream  # type: ignore[misc]
+                yield io.BufferedReader(stack.enter_context(gzip.open(stream)), _SAMPLE) if packed else stream
         except UnicodeDecodeError:
-            raise self.error("this is not UTF-8 text. Save it as plain text in UTF-8.") from None
+            raise self.error("this is not text, or mixes encodings. Save it as plain text in UTF-8.") from None
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.error(f"the gzip data is damaged or cut short ({error}). Copy it again.") from None
         except OSError as error:
             raise self.error(f"cannot read it ({error.strerror}). Check the path.") from None
+
+
+def _encoding(start: bytes) -> str:
+    best = from_bytes(
+        start, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+    ).best()
+    return best.encoding if best else "utf_8"
 
 
 def as_path(typed: str | PathLike[str]) -> Path:
@@ -96,17 +113,23 @@ def files_under(path: Path) -> list[Path]:
     require(path.exists(), f"{path}: there is no such file or folder. Check the path.")
     if not path.is_dir():
         return [path]
-    found = (file for file in path.rglob("*") if not file.is_dir())
-    return sorted(file for file in found if not any(p.startswith(".") for p in file.relative_to(path).parts))
+    found, visited = [], {path.resolve()}
+    for folder, folders, names in os.walk(path, followlinks=True):
+        targets = {Path(folder, name).resolve(): name for name in sorted(folders) if not name.startswith(".")}
+        folders[:] = [name for target, name in targets.items() if target not in visited]
+        visited |= targets.keys()
+        found += [Path(folder, name) for name in names if not name.startswith(".")]
+    return sorted(found)
 
 
 def sources(files: list[Path]) -> Iterator[Source]:
-    """Each file, with tar archives opened in memory; nothing is ever extracted to disk."""
+    """Each file, and the members of tar archives. A member's name never becomes a path."""
     for file in files:
         if not file.name.lower().endswith(ARCHIVES):
             yield Source(str(file))
             continue
         try:
+            spool = _Spool()
             with tarfile.open(file) as archive:
                 for member in archive:
                     require(
@@ -115,16 +138,39 @@ def sources(files: list[Path]) -> Iterator[Source]:
                     )
                     stream = archive.extractfile(member) if member.isfile() else None
                     if stream and not PurePosixPath(member.name).name.startswith("."):
-                        yield Source(f"{file}/{member.name}", stream.read())
+                        yield Source(f"{file}/{member.name}", spool.keep(stream.read()))
         except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile):
             raise InputError(f"{file}: the archive is damaged or cut short. Copy it again.") from None
+
+
+class _Spool:
+    """Holds an archive's members in one temporary file, so that a large archive does not fill the memory."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115  (closed with the last member)
+        weakref.finalize(self, self._file.close)
+
+    def keep(self, content: bytes) -> Callable[[], bytes]:
+        start = self._file.seek(0, os.SEEK_END)
+        self._file.write(content)
+        return partial(self._read, start, len(content))
+
+    def _read(self, start: int, size: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(size)
+
+
+def is_stream(path: Path) -> bool:
+    """A device or a pipe, which is written to and never replaced."""
+    named = str(path).startswith(("/dev/std", "/dev/fd/"))
+    return named or (path.exists() and not path.is_file() and not path.is_dir())
 
 
 @contextmanager
 def atomic(path: str | PathLike[str]) -> Iterator[Path]:
     """A temporary path that replaces `path` only if the block succeeds."""
     target = as_path(path)
-    if target.exists() and not target.is_file() and not target.is_dir():  # /dev/stdout, a named pipe
+    if is_stream(target):
         yield target
         return
     target = target.resolve()
@@ -140,7 +186,7 @@ def atomic(path: str | PathLike[str]) -> Iterator[Path]:
 def check_writable(target: Path) -> None:
     """Fail now, and not after the work, if `target` cannot be written."""
     require(not target.is_dir(), f"{target} is a folder. Give the name of a file.")
-    if target.exists() and not target.is_file():
+    if is_stream(target):
         return
     probe = target.with_name(f".{uuid.uuid4().hex[:12]}")
     try:
@@ -159,7 +205,7 @@ def check_not_input(output: Path, inputs: Iterable[object]) -> None:
 
 def open_text(path: Path) -> TextIO:
     """For writing; gzipped if the name says so."""
-    return gzip.open(path, "wt", encoding="utf-8") if path.suffix == ".gz" else path.open("w", encoding="utf-8")
+    return gzip.open(path, "wt", encoding="utf-8") if path.suffix == ".gz" else path.open("a", encoding="utf-8")
 
 
 def file_name(text: str) -> str:

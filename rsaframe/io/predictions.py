@@ -29,9 +29,10 @@ def read_predictions(path: Path) -> dict[str, Rows]:
         for _, cells in read_rows(
             source, lambda names: any(v in names for v in _VALUES), "a column rsa, asa or domains"
         ):
-            by_chain[(cells.get("id", "").lstrip(">").split() or [source.stem])[0]].append(cells)
+            by_chain[cells.get("id", "").lstrip(">") or source.stem].append(cells)
     require(by_chain, f"{path} holds no predictions. Check the path.")
-    return dict(by_chain)
+    # Some tools keep the whole FASTA header.
+    return {name.split()[0]: rows for name, rows in by_chain.items() if name.strip()} | dict(by_chain)
 
 
 def as_labels(path: Path, predictions: dict[str, Rows], chains: Sequence[Chain], scale: str) -> list[Chain]:

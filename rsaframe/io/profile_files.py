@@ -11,6 +11,7 @@ from rsaframe import profiles
 from rsaframe.alphabet import BLOSUM62, GAP, UNKNOWN, codes
 from rsaframe.arrays import Floats, Ints
 from rsaframe.chain import Chain
+from rsaframe.errors import InputError
 from rsaframe.io import alignment, cuff_barton, hhm, pssm
 from rsaframe.io.files import Source
 
@@ -30,14 +31,28 @@ class ProfileFiles:
 
     def attach(self, chain: Chain) -> Chain:
         """The chain with the profile and alignment that are filed under its id, if any are."""
-        names = [n for name in (chain.id, *chain.aliases) for n in (name, re.sub(r"[^\w.\-]", "_", name))]
-        found = next((self._by_name[name] for name in names if name in self._by_name), [])
-        for source in sorted(found, key=lambda source: SUFFIXES.index(source.suffix)):
-            if source.suffix in (*pssm.SUFFIXES, ".hhm"):
-                chain = chain if chain.profile is not None else _with_profile(chain, source)
-            elif chain.alignment is None:
-                chain = _with_alignment(chain, source)
+        names = [chain.id, *chain.aliases]
+        if entry := re.fullmatch(r"(\d\w{3})_(\w+)", chain.id):  # 1abc_A is also filed as 1abcA and 1abc
+            names += [entry[1] + entry[2], entry[1]]
+        spellings = (spelling for name in names for spelling in (name, re.sub(r"[^\w.\-]", "_", name)))
+        name = next((spelling for spelling in spellings if spelling in self._by_name), "")
+        # A file named after a whole entry may be that of another of its chains.
+        may_be_another = chain.id.rpartition("_")[0] == name
+        given, has_profile = chain, False
+        for source in sorted(self._by_name.get(name, []), key=lambda source: SUFFIXES.index(source.suffix)):
+            try:
+                if source.suffix not in (*pssm.SUFFIXES, ".hhm"):
+                    chain = _with_alignment(chain, source, has_profile) if chain.alignment is given.alignment else chain
+                elif not has_profile:
+                    chain, has_profile = _with_profile(chain, source), True
+            except _Mismatch:
+                if not may_be_another:
+                    raise
         return chain
+
+
+class _Mismatch(InputError):
+    """The profile is of another sequence."""
 
 
 def _wraps_fasta(source: Source) -> bool:
@@ -59,16 +74,16 @@ def _fits(scores: Floats, sequence: str) -> bool:
     return bool(scores[known, residues[known]].sum() >= 0.15 * BLOSUM62.diagonal()[residues[known]].sum())
 
 
-def _with_alignment(chain: Chain, source: Source) -> Chain:
+def _with_alignment(chain: Chain, source: Source, keep_profile: bool) -> Chain:
     if source.suffix in cuff_barton.SUFFIXES:
         read = cuff_barton.read_cuff_barton(source)
         letters, rows = read.sequence, np.asarray(read.alignment)
     else:
+        if alignment.is_unaligned(source):
+            return chain
         letters, rows = alignment.read_alignment(source, chain.sequence)
-        if len(rows) == 1 and source.suffix in alignment.FASTA:
-            return chain  # only the sequence
     placed = _placed(chain, source, letters, profiles.from_alignment(rows), profiles.thinned(rows))
-    return placed if chain.profile is None else replace(placed, profile=chain.profile)
+    return replace(placed, profile=chain.profile) if keep_profile else placed
 
 
 def _placed(chain: Chain, source: Source, letters: str, scores: Floats, rows: Ints | None) -> Chain:
@@ -105,7 +120,7 @@ def locate(chain: Chain, letters: str, source: Source) -> Ints:
         cause = f"has {len(letters)} residues but {chain.id} has {len(chain)}"
     if chain.numbers is not None and (positions := _locate_stretches(chain, letters)) is not None:
         return positions
-    raise source.error(f"the profile {cause}. Rebuild it from the same sequence.")
+    raise _Mismatch(source.error(f"the profile {cause}. Rebuild it from the same sequence."))
 
 
 def _locate_stretches(chain: Chain, letters: str) -> Ints | None:

@@ -11,7 +11,7 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from rsaframe.errors import InputError
-from rsaframe.io.files import atomic
+from rsaframe.io.files import atomic, is_stream
 
 
 @dataclass
@@ -35,8 +35,8 @@ class Output:
 @contextmanager
 def resumable(target: Path, job: str) -> Iterator[Output]:
     """Continues where an interrupted run left off, if it had the same `job`: a hash of its input and settings."""
-    if target.exists() and not target.is_file():  # /dev/stdout, a named pipe
-        with target.open("wb") as stream:
+    if is_stream(target):
+        with target.open("ab") as stream:
             yield Output(stream)
         return
     target = target.resolve()

@@ -162,7 +162,10 @@ def _mask_unconfident(
     # With no header to go by: B-factors rise with exposure and are mostly low, and confidence does the opposite.
     known = ~np.isnan(exposure)
     falls = np.mean((confidence - confidence[known].mean())[known] * exposure[known]) < 0
-    if declared or (falls and factor * confidence.max() > 70 and factor * confidence.min() > 15):
+    # Predictors give a residue one value, or use fractions; refined atoms each have their own B-factor.
+    uniform = factor == 100 or all(len({a.b_iso for a in r}) == 1 for rs in proteins.values() for r in rs)
+    plausible = factor * np.median(confidence) > (25 if uniform else 60)
+    if declared or (falls and plausible):
         for name in areas:
             areas[name][factor * values[name] < least] = np.nan
 

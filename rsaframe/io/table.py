@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TextIO
 
 import numpy as np
@@ -10,11 +10,21 @@ import numpy as np
 from rsaframe.arrays import Floats
 from rsaframe.chain import Chain, Domains
 from rsaframe.errors import InputError, require
-from rsaframe.io.delimited import as_text, read_rows, write_rows
+from rsaframe.io.delimited import TITLE_LINES, as_text, read_rows, write_rows
 from rsaframe.io.fasta import clean_sequence
 from rsaframe.io.files import Source
 
 MAX_AREA = 1000.0  # Å²; a free tryptophan has under 400
+
+
+def is_chain_table(source: Source) -> bool:
+    """Folders also hold notes, reports and results."""
+    if source.suffix not in (".tsv", ".csv", ".tab", ".txt"):
+        return False
+    lines = islice(source.lines(), TITLE_LINES)
+    return any(
+        {"id", "sequence"} <= {c.strip(' "#\r\n\ufeff') for c in re.split("[\t,;]", line.lower())} for line in lines
+    )
 
 
 def read_table(source: Source) -> list[Chain]:

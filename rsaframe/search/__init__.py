@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from rsaframe.alphabet import AMINO_ACIDS, codes
 from rsaframe.cache import Cache, Entry, digest, file_digest
 from rsaframe.chain import Chain
@@ -33,11 +35,17 @@ class Search:
 
     @cached_property
     def identity(self) -> str:
-        return file_digest(self.database)
+        """A hash of the content, remembered while the file stays untouched: UniRef takes minutes to read."""
+        status = self.database.stat()
+        key = digest(self.database.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        if not (entry := _CACHE.get(key)):
+            _CACHE.put(key, entry := {"digest": np.array(file_digest(self.database))})
+        return str(entry["digest"])
 
-    def attach(self, chains: Sequence[Chain]) -> list[Chain]:
-        """Search for the chains that have no profile yet. Each result is stored as soon as it is known."""
-        queries = {c.sequence: _plain(c.sequence) for c in chains if c.profile is None}
+    def attach(self, chains: Sequence[Chain], needs: Sequence[str] = ("profile", "alignment")) -> list[Chain]:
+        """Search for the chains that lack any of `needs`. Each result is stored as soon as it is known."""
+        lacking = {chain for chain in chains if any(getattr(chain, need) is None for need in needs)}
+        queries = {chain.sequence: _plain(chain.sequence) for chain in chains if chain in lacking}
         keys = {query: digest(self.identity, self.program, self.iterations, query) for query in queries.values()}
         found: dict[str, Entry] = {query: entry for query, key in keys.items() if (entry := _CACHE.get(key))}
 
@@ -51,9 +59,15 @@ class Search:
                 _PROGRAMS[self.program](missing, self.database, self.identity, self.iterations, keep)
         if alone := sum(len(entry["alignment"]) == 1 for entry in found.values()):
             log.info(f"{alone} of {len(found)} sequences had no hit, and get a profile from the sequence alone.")
-        entries = [None if chain.profile is not None else found[queries[chain.sequence]] for chain in chains]
+        entries = [found[queries[chain.sequence]] if chain in lacking else None for chain in chains]
         return [
-            replace(chain, profile=entry["profile"], alignment=entry["alignment"]) if entry else chain
+            replace(
+                chain,
+                profile=entry["profile"] if chain.profile is None else chain.profile,
+                alignment=entry["alignment"],
+            )
+            if entry
+            else chain
             for chain, entry in zip(chains, entries, strict=True)
         ]
 

@@ -10,7 +10,10 @@ from rsaframe.parallel import interruptibly, thread_map
 from rsaframe.svm.gram import Gram
 from rsaframe.svm.rows import blocks
 
-BYTES_PER_ENTRY = 12  # a float64 here and a float32 in LIBSVM's cache
+
+def buffer_bytes(size: int) -> int:
+    """What a `KernelMatrix` of so many rows takes."""
+    return 16 * -(-size // 2) * (size + 1)
 
 
 class KernelMatrix:
@@ -20,9 +23,11 @@ class KernelMatrix:
     16-byte nodes, so a second row lives there, which halves the memory.
     """
 
-    def __init__(self, gram: Gram, rows: Ints, spare: int = 0) -> None:
+    def __init__(self, gram: Gram, rows: Ints, spare: int = 0, buffer: Ints | None = None) -> None:
         self.size = len(rows) + spare
-        self._nodes = np.zeros((-(-self.size // 2), self.size + 1, 2))
+        buffer = np.empty(buffer_bytes(self.size), np.uint8) if buffer is None else buffer
+        self._nodes = buffer[: buffer_bytes(self.size)].view(np.float64).reshape(-1, self.size + 1, 2)
+        self._nodes[len(rows) // 2 :] = self._nodes[:, len(rows) + 1 :] = 0
         self._nodes[:, 0, :] = np.arange(1, 2 * len(self._nodes) + 1).reshape(-1, 2)
         right = gram.factor(rows, left=False)
 
@@ -34,7 +39,7 @@ class KernelMatrix:
                 part = tile[half::2]
                 self._nodes[pairs.start : pairs.start + len(part), 1 : len(rows) + 1, half] = part
 
-        thread_map(fill, blocks(-(-len(rows) // 2), 64))
+        thread_map(fill, blocks(-(-len(rows) // 2), 128))
 
     def set(self, index: int, values: Floats) -> None:
         """Set a row and its column."""

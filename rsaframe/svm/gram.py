@@ -8,7 +8,6 @@ from numpy.typing import DTypeLike
 from rsaframe.arrays import Floats, Ints
 from rsaframe.parallel import cores, thread_map
 from rsaframe.svm.kernels import Kernel, Linear
-from rsaframe.svm.problem import Problem
 from rsaframe.svm.rows import Dense, Rows, Stacked, blocks
 
 TILE_ROWS, TILE_COLUMNS = 512, 384  # a float32 tile stays in a 1 MB cache between the product and the exp
@@ -83,11 +82,6 @@ class Gram:
         result[inside] += self._rectangle(columns[shared], columns[~shared], coefficients[~shared])
         result[outside] = self._rectangle(rows[outside], columns, coefficients)
         return result
-
-    def dot_variables(self, rows: Ints, problem: Problem, u: Floats) -> Floats:
-        """`K[rows, problem.rows] @ u`, where rows may repeat; each distinct pair is computed once."""
-        distinct, members = np.unique(rows, return_inverse=True)
-        return self.dot(distinct, *problem.by_row(u))[members]
 
     def _rectangle(self, rows: Ints, columns: Ints, coefficients: Floats) -> Floats:
         result = np.zeros((len(rows), *coefficients.shape[1:]))

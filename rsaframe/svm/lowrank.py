@@ -10,6 +10,8 @@ from rsaframe.svm.gram import Gram
 from rsaframe.svm.nystrom import Nystrom
 from rsaframe.svm.problem import Problem
 
+ROUNDING = 0.2  # the width over which the hinge's corner is rounded
+
 
 @dataclass(frozen=True)
 class _StreamedFeatures:
@@ -37,8 +39,8 @@ class _StreamedFeatures:
         return gram.dot(landmarks, self.rows[used], sums[used]) @ self.nystrom.whitening
 
 
-def solve_low_rank(gram: Gram, problem: Problem, rank: int, memory: float) -> tuple[Floats, Floats, float]:
-    """Landmarks from the problem's own rows, their coefficients, and the bias."""
+def solve_low_rank(gram: Gram, problem: Problem, rank: int, memory: float) -> tuple[Floats, Floats, float, bool]:
+    """Landmarks from the problem's own rows, their coefficients, the bias, and whether it converged."""
     rows, members = np.unique(problem.rows, return_inverse=True)
     nystrom = Nystrom.of(gram, rows, rank, np.random.default_rng(0))
     features: newton.Features
@@ -46,7 +48,8 @@ def solve_low_rank(gram: Gram, problem: Problem, rank: int, memory: float) -> tu
         features = newton.StoredFeatures(nystrom.features(rows)[0], members)
     else:
         features = _StreamedFeatures(nystrom, rows, members)
-    diagonals = [problem.softness(width) for width in (2, 0.5, 0.2)]
+    diagonals = [problem.softness(width) for width in (2, 0.5, ROUNDING)]
+    centred = problem.target + np.where(problem.positive, 1, -1) * ROUNDING * problem.scale / 2
     zero = np.zeros(len(problem))
-    estimate = newton.minimise(features, problem, zero, problem.target, diagonals, 0.01 * problem.scale, in_model=True)
-    return nystrom.landmarks, nystrom.whitening @ estimate.w, estimate.bias
+    estimate = newton.minimise(features, problem, zero, centred, diagonals, 0.01 * problem.scale, in_model=True)
+    return nystrom.landmarks, nystrom.whitening @ estimate.w, estimate.bias, estimate.converged

@@ -33,7 +33,8 @@ class Machines:
             return np.tile(self.biases, (len(indices), 1))
         # Centre and precision come from the model alone, so a row's result never depends on its company.
         own = Gram.of(Dense(self.vectors), self.kernel, self.weights)
-        own = own.accurate_to(1e-3, float(np.linalg.norm(self.coefficients, axis=0).max()))
+        error = 1e-3 if len(self.vectors) > 200 else 0  # a small model loses no time in float64
+        own = own.accurate_to(error, float(np.linalg.norm(self.coefficients, axis=0).max()))
         gram, columns = replace(own, rows=rows).with_vectors(self.vectors)
         with single_threaded_blas():
             return gram.dot(indices, columns, self.coefficients) + self.biases
@@ -97,13 +98,7 @@ class Solver:
         for fit in solve_exactly(gram, problems, self.tolerance, self.memory * 1e6):
             converged = fit.gap < self.tolerance
             if not converged:
-                from sklearn.exceptions import ConvergenceWarning
-
-                message = (
-                    f"The SVM stopped at a gap of {fit.gap:.2g}, above the tolerance of {self.tolerance:g}. "
-                    "Lower C, or scale the features."
-                )
-                warnings.warn(message, ConvergenceWarning, stacklevel=2)
+                _warn(f"at a gap of {fit.gap:.2g}, above the tolerance of {self.tolerance:g}")
             bias = fit.problem.bias(fit.u, fit.score)
             support, coefficients = fit.problem.by_row(fit.u)
             solutions.append(Solution(gram, fit.margins + bias, support, coefficients, bias, converged))
@@ -112,10 +107,18 @@ class Solver:
     def _low_rank(self, gram: Gram, problem: Problem) -> Solution:
         from rsaframe.svm.lowrank import solve_low_rank
 
-        landmarks, coefficients, bias = solve_low_rank(gram, problem, self.rank, self.memory * 1e6)
+        landmarks, coefficients, bias, converged = solve_low_rank(gram, problem, self.rank, self.memory * 1e6)
+        if not converged:
+            _warn("before its low-rank solution had settled")
         machines = Machines(gram.kernel, gram.weights, landmarks, coefficients[:, None], np.array([bias]))
         extended, support = gram.with_vectors(landmarks)
-        return Solution(extended, machines.margins(gram.rows)[:, 0], support, coefficients, bias)
+        return Solution(extended, machines.margins(gram.rows)[:, 0], support, coefficients, bias, converged)
+
+
+def _warn(where: str) -> None:
+    from sklearn.exceptions import ConvergenceWarning
+
+    warnings.warn(f"The SVM stopped {where}. Lower C, or scale the features.", ConvergenceWarning, stacklevel=3)
 
 
 def machines_of(ensembles: Sequence[Sequence[Solution]]) -> Machines:

@@ -15,7 +15,7 @@ from rsaframe.parallel import thread_map
 from rsaframe.svm.problem import Problem
 from rsaframe.svm.rows import blocks
 
-MAX_STEPS = 25
+MAX_STEPS = 40
 HESSIAN_ROWS_PER_FEATURE = 10
 
 
@@ -60,7 +60,7 @@ class StoredFeatures:
         def part(block: slice) -> Floats:
             chosen = used[block]
             parts = [sums[chosen[b]] @ self.table[chosen[b]] for b in blocks(len(chosen), 256)]
-            return np.sum(parts, axis=0, dtype=np.float64)
+            return np.asarray(np.sum(parts, axis=0, dtype=np.float64))
 
         return np.asarray(sum(thread_map(part, blocks(len(used), 4096)), np.zeros(self.rank)))
 
@@ -71,6 +71,7 @@ class Estimate:
     w: Floats
     """Φᵀ times the change in u."""
     bias: float
+    converged: bool
 
 
 def minimise(
@@ -91,12 +92,12 @@ def minimise(
     """
     w, bias = np.zeros(features.rank), 0.0
     residual = score.copy()  # score − Φw − bias
-    u, moved = start, np.zeros(features.rank)
+    u, moved, converged = start, np.zeros(features.rank), False
 
     for stage, diagonal in enumerate(diagonals, 1):
 
         def respond(residual: Floats, softness: Floats = 1 / diagonal) -> Floats:
-            return np.clip(start + residual * softness, problem.lower, problem.upper)
+            return np.asarray(np.clip(start + residual * softness, problem.lower, problem.upper))
 
         for _ in range(MAX_STEPS if stage == len(diagonals) else 2):
             previous, u = u, respond(residual)
@@ -106,6 +107,7 @@ def minimise(
             hessian, probe = _hessian(features, band, diagonal)
             step = np.linalg.solve(hessian, downhill)
             if stage == len(diagonals) and np.std(probe @ (step if in_model else downhill)[:-1]) < precision:
+                converged = True
                 break
             shift = features.dot(step[:-1]) + step[-1]
 
@@ -121,7 +123,7 @@ def minimise(
     initial = excess(0)
     direction = np.sign(initial) * precision
     offset = direction * _root(lambda t: -np.sign(initial) * excess(t * direction), -abs(initial), 1e-9)
-    return Estimate(respond(residual - offset), w, bias + offset)
+    return Estimate(respond(residual - offset), w, bias + offset, converged)
 
 
 def _hessian(features: Features, band: Ints, diagonal: Floats) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rsaframe.arrays import Floats, Ints
 from rsaframe.svm import newton, subproblem
+from rsaframe.svm.columns import Columns
 from rsaframe.svm.gram import Gram
 from rsaframe.svm.nystrom import Nystrom
 from rsaframe.svm.problem import Problem
@@ -37,6 +38,10 @@ class Approximation:
         rows = np.arange(len(gram.rows))
         return cls(*Nystrom.of(gram, rows, rank, np.random.default_rng(0)).features(rows))
 
+    def is_poor(self, problem: Problem) -> bool:
+        """Whether what Φ leaves out can move a variable's score by more than the margin."""
+        return bool(np.mean(self.residual[problem.rows] / problem.softness(1)) > 1.5)
+
     def start(self, problem: Problem) -> Floats:
         """The solution under the approximate kernel."""
         diagonals = [np.maximum(1.5 * self._residual(problem), problem.softness(width)) for width in (2, 0.5, 0.1)]
@@ -45,11 +50,10 @@ class Approximation:
         return newton.minimise(features, problem, zero, problem.target, diagonals, 0.03 * problem.scale).u
 
     def refine(
-        self, gram: Gram, problem: Problem, u: Floats, score: Floats, tolerance: float, working_set: int
+        self, columns: Columns, problem: Problem, u: Floats, score: Floats, tolerance: float, working_set: int
     ) -> tuple[Floats, Floats]:
         """Alternate steps under the approximate kernel with true scores, while that is cheaper than LIBSVM."""
-        rows, members = np.unique(problem.rows, return_inverse=True)
-        features = newton.StoredFeatures(self.table[rows], members)
+        features = newton.StoredFeatures(self.table[columns.rows], columns.members)
         residual = self._residual(problem)
         damping, width, failures = 3.0, 0.05, 0
         best_gap = gap = problem.gap(u, score)
@@ -59,7 +63,7 @@ class Approximation:
             precision = min(gap / 30, 0.05 * problem.scale)
             new = newton.minimise(features, problem, u, score - np.median(score), [diagonal], precision).u
             step = new - u
-            after = score - gram.dot_variables(problem.rows, problem, step)
+            after = score - columns.dot(step, new)
             # Damp the next step by the curvature that Φ missed along this one (Barzilai and Borwein).
             missed = step @ (score - after) - np.sum(features.transposed_dot(step) ** 2)
             damping = float(np.clip(missed / max(step @ (residual * step), 1e-300), 1.5, 100))

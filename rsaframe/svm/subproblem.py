@@ -10,14 +10,14 @@ takes neither, so three dummy rows of the kernel carry them:
 
 import numpy as np
 
-from rsaframe.arrays import Floats
+from rsaframe.arrays import Floats, Ints
 from rsaframe.svm.binding import KernelMatrix
 from rsaframe.svm.gram import Gram
 from rsaframe.svm.problem import Problem
 
 
 def optimise(
-    gram: Gram, problem: Problem, u: Floats, score: Floats, total: float, tolerance: float
+    gram: Gram, problem: Problem, u: Floats, score: Floats, total: float, tolerance: float, buffer: Ints | None = None
 ) -> tuple[Floats, Floats]:
     """The best `u` that sums to `total`, given the present `u` and its scores; and the new scores."""
     rows, members = np.unique(problem.rows, return_inverse=True)
@@ -27,7 +27,7 @@ def optimise(
         # Variables on one row can have different linear terms (in regression), and then need a row each.
         keys, members = np.unique(problem.rows * 2 + problem.positive, return_inverse=True)
         rows = keys // 2
-    matrix = KernelMatrix(gram, rows, spare=0 if plain else 3)
+    matrix = KernelMatrix(gram, rows, 0 if plain else 3, buffer)
     if plain:
         new, _ = matrix.train(members, problem.positive, problem.c_positive, problem.c_negative, tolerance)
     else:
@@ -42,12 +42,14 @@ def optimise(
 def _with_dummies(
     matrix: KernelMatrix,
     problem: Problem,
-    members: np.ndarray,
+    members: Ints,
     linear: Floats,
     total: float,
     tolerance: float,
 ) -> Floats:
-    c_up, c_down = problem.c_positive, problem.c_negative
+    # The sum keeps a variable under what all the others can offset, so a larger bound would only add anchors.
+    reachable = 2 * (len(members) * min(problem.c_positive, problem.c_negative) + abs(total))
+    c_up, c_down = min(problem.c_positive, reachable), min(problem.c_negative, reachable)
     # Anchors and spring must sum to −total, with the spring half way between its bounds if it can be.
     downs = max(1, int(np.ceil((total + 2 * c_up) / c_down)))
     ups = int((downs * c_down - total) // c_up)

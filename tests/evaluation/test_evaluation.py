@@ -46,7 +46,7 @@ def test_weighted_metrics_match_scikit_learn(seed, n):
 def test_no_cluster_straddles_a_fold(shapes, seed):
     chains = [
         Chain(str(k), "A" * length, cluster=str(cluster))
-        for k, (cluster, length) in enumerate(shapes + [(20, 5), (21, 5), (22, 5), (23, 5)])
+        for k, (cluster, length) in enumerate([*shapes, (20, 5), (21, 5), (22, 5), (23, 5)])
     ]
     folds = folds_of(chains, 3, seed)
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(chains)))

@@ -1,11 +1,12 @@
 import io
+import subprocess
 import tarfile
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made import SHARED, needs_shared, source
+from made import SHARED, mutated, needs, needs_shared, random_protein, source
 
 from rsaframe import Chain, InputError, profiles
 from rsaframe.alphabet import AMINO_ACIDS, codes
@@ -137,7 +138,8 @@ PARSERS = {
     "fasta": (A3M.replace("-", ""), lambda data: list(read_fasta(source("q.fa", data)))),
     "table": ('id,sequence,asa,domains\nq,MK,"1,2",1-2\n', lambda data: read_table(source("q.csv", data))),
     "dssp": (
-        "  #  RESIDUE AA\n    1    1 A M              0   0   48\n    2        !\n    3    5 A a  E     +A   16   0A  66\n",
+        "  #  RESIDUE AA\n    1    1 A M              0   0   48\n"
+        "    2        !\n    3    5 A a  E     +A   16   0A  66\n",
         lambda data: dssp.read_classic(source("q.dssp", data)),
     ),
     "cath": (
@@ -186,14 +188,15 @@ def test_benchmark_sets_open_as_they_stand(name, count):
     assert (len(chains), left_out) == (count, [])
 
 
-@needs_shared
-def test_an_hhm_and_its_alignment_land_on_one_scale():
-    folder = SHARED / "rsa/native"
-    letters = next(c for c in read_fasta(source("q", "".join((folder / "query.a3m").read_text().splitlines(True)[:2]))))
-    found = [
-        ProfileFiles([Source(str(folder / f"query.{kind}"))]).attach(Chain("query", letters.sequence))
-        for kind in ("hhm", "a3m")
-    ]
-    one, other = (chain.profile.ravel() for chain in found)
-    assert np.corrcoef(one, other)[0, 1] > 0.95
-    assert one.std() == pytest.approx(other.std(), rel=0.15)
+@needs("hhmake")
+def test_an_alignment_and_the_hhm_made_from_it_land_on_one_scale(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [random_protein(rng, 120)]
+    for _ in range(60):
+        rows.append(mutated(rng, rows[rng.integers(len(rows))], 0.15))
+    (tmp_path / "q.a3m").write_text("".join(f">s{k}\n{row}\n" for k, row in enumerate(rows)))
+    subprocess.run(["hhmake", "-i", "q.a3m", "-o", "q.hhm", "-v", "0"], cwd=tmp_path, check=True)
+    files = [ProfileFiles([Source(str(tmp_path / f"q.{kind}"))]) for kind in ("hhm", "a3m")]
+    one, other = (own.attach(Chain("q", rows[0])).profile.ravel() for own in files)
+    assert np.corrcoef(one, other)[0, 1] > 0.97
+    assert one.std() == pytest.approx(other.std(), rel=0.1)

@@ -1,5 +1,6 @@
 """FASTA and chain tables as people save them."""
 
+import csv
 import gzip
 import io
 
@@ -33,10 +34,17 @@ def fasta(content):
         CLEAN.lower(),
         ">a\n1 MKV LAW\n7 GHE*\n> b\nPQ\u00a0RS",
         gzip.compress(CLEAN.encode()),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("one", "Müller's 2 Å").encode("cp1252"),
     ],
 )
 def test_untidy_fasta_reads_as_clean(content):
     assert fasta(content) == [("a", "MKVLAWGHE"), ("b", "PQRS")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_accents_in_ids_survive_each_encoding(encoding):
+    assert fasta(">Müller_é\nMKV\n".encode(encoding)) == [("Müller_é", "MKV")]
 
 
 def test_unusual_letters_and_ids_survive():
@@ -57,7 +65,7 @@ def test_unusual_letters_and_ids_survive():
         (">a\nMKß", "not an amino acid"),
         ("MKLL", "before the first record"),
         (">a\n" + "M" * 100_001, "limit"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        (b">a\nM\x81\x90", "UTF-8"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
     ],
     ids=lambda value: repr(value)[:20],
@@ -112,7 +120,7 @@ def test_bad_tables_name_the_cause(content, message):
 def test_ids_round_trip_and_are_never_formulas(name, delimiter):
     text = io.StringIO()
     write_table(text, [Chain(name, "MKV", asa=np.array([1, np.nan, 3]), numbers=("-1", "", "1A"))], delimiter)
-    assert text.getvalue().splitlines()[1].lstrip('"')[0] not in "=+-@"
+    assert list(csv.reader(text.getvalue().splitlines(), delimiter=delimiter))[1][0][0] not in "=+-@"
     (chain,) = read_table(source("t.tsv", text.getvalue()))
     assert (chain.id, chain.numbers) == (name, ("-1", "", "1A"))
 

@@ -8,7 +8,7 @@ import pytest
 from made import PEPTIDE, PEPTIDE_LETTERS, SHARED, helix, needs, needs_shared, source
 
 from rsaframe import InputError
-from rsaframe.io.collection import read_collection
+from rsaframe.io.collection import read_collection, read_labels
 from rsaframe.io.dssp import read_classic
 from rsaframe.io.structure import Labelling, read_structure
 
@@ -121,7 +121,8 @@ def test_other_chains_bury_residues_only_on_request():
     both = [*LINES, "TER\n", *NEIGHBOUR]
     in_file = read(both, context="file")[0].asa
     assert in_file.sum() < read(both)[0].asa.sum() - 50
-    rows = [f"REMARK 350   BIOMT{k + 1}   {copy} " + "".join(f"{v:10.6f}"[-9:] + " " for v in np.eye(3)[k]) + f"{shift[k]:14.5f}\n"
+    rotation = [" ".join(f"{v:9.6f}" for v in row) for row in np.eye(3)]
+    rows = [f"REMARK 350   BIOMT{k + 1}   {copy} {rotation[k]} {shift[k]:14.5f}\n"
             for copy, shift in ((1, (0, 0, 0)), (2, (5, -5, 0))) for k in range(3)]  # fmt: skip
     remarks = ["REMARK 350 BIOMOLECULE: 1\n", "REMARK 350 APPLY THE FOLLOWING TO CHAINS: A\n", *rows]
     assert read([*remarks, *LINES], context="assembly")[0].asa == pytest.approx(in_file, abs=1)
@@ -172,3 +173,31 @@ def test_real_structures_open_and_both_formats_agree():
         assert (one.sequence, one.numbers) == (other.sequence, other.numbers)
         np.testing.assert_allclose(one.asa, other.asa, atol=1)
     assert np.isnan(by_id["AF-Q5T5X7-F1-model_v4_A"].asa).mean() > 0.2
+
+
+def test_blank_chains_that_restart_their_numbers_are_told_apart():
+    chains = read([*helix(PEPTIDE, " "), *helix(PEPTIDE, " ", shift=(40, 0, 0))])
+    assert [(chain.id, chain.sequence) for chain in chains] == [("x_A", PEPTIDE_LETTERS), ("x_B", PEPTIDE_LETTERS)]
+
+
+def test_a_model_that_is_unconfident_throughout_gets_no_labels():
+    assert np.isnan(read(helix(PEPTIDE, b_factors=[30] + [55] * 12 + [35]))[0].asa).all()
+
+
+def test_what_else_a_folder_holds_does_not_get_in_the_way(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (folder := tmp_path / "set").mkdir()
+    (folder / "linked").symlink_to(tmp_path / "elsewhere")
+    dimer = "".join(["TITLE     2 Å\n", *LINES, "TER\n", *helix(PEPTIDE[::-1], "B", shift=(40, 0, 0))])
+    (tmp_path / "elsewhere/1abc.pdb").write_bytes(dimer.encode("latin-1"))
+    (folder / "1abc.fasta").write_text(f">A\n{PEPTIDE_LETTERS}\n>B\nMKV\n")
+    (folder / "1abc.a3m").write_text(f">A\n{PEPTIDE_LETTERS}\n")
+    (folder / "report.csv").write_text("id,Sequence Length\n1abc,14\n")
+    (folder / "old.tar.gz").write_bytes(b"cut short")
+    chains, (damaged,) = read_collection(folder, Labelling())
+    assert [(chain.id, chain.profile is not None) for chain in chains] == [("1abc_A", True), ("1abc_B", False)]
+    assert "old.tar.gz" in damaged
+    (folder / "chains.tsv").write_text("id\tsequence\tasa\nold\tM\t5\n")
+    assert [chain.id for chain in read_labels(folder, Labelling()).chains] == ["1abc_A", "1abc_B"]
+    with pytest.raises(InputError, match="no profile of any chain"):
+        read_collection(folder, Labelling(), tmp_path / "elsewhere")

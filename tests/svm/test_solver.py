@@ -54,6 +54,8 @@ def test_decision_values_match_stock_libsvm(kernel, code, weight, n, memory):
     x, y = blobs(n)
     shape = {"gamma": 0.05, "degree": 2, "coef0": 1}
     ours = KernelSVC(kernel=kernel, class_weight={True: weight}, memory=memory, **shape).fit(x, y)
+    if hasattr(svmutil.libsvm, "omp_set_num_threads"):
+        svmutil.libsvm.omp_set_num_threads(1)  # its threads spin on a busy machine
     stock = svmutil.svm_train(np.where(y, 1, -1), x, f"-q -t {code} -g 0.05 -d 2 -r 1 -w1 {weight} -e 0.0001")
     expected = np.ravel(svmutil.svm_predict([], x[:300], stock, "-q")[2])
     assert np.abs(ours.decision_function(x[:300]) - expected).max() < 0.01
@@ -185,3 +187,10 @@ def test_svm_predict_agrees_with_an_exported_model(kernel, labels, tmp_path):
     dump_svmlight_file(x, y, str(tmp_path / "rows"), zero_based=False)
     subprocess.run(["svm-predict", "-q", "rows", "model", "out"], cwd=tmp_path, check=True)
     assert np.loadtxt(tmp_path / "out") == pytest.approx(model.predict(x), abs=1e-3)
+
+
+@pytest.mark.parametrize("weight", [1e-6, 1e6])
+def test_an_extreme_class_weight_is_solved(weight):
+    x, y = blobs(600, apart=1)
+    model = KernelSVC(gamma=0.05, class_weight={True: weight}, memory=TINY).fit(x, y)
+    assert true_gap(x, y, model, metric="rbf", gamma=0.05) < 1.1e-3
