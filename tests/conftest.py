@@ -17,6 +17,7 @@ def private_cache(tmp_path_factory):
     os.environ["RSAFRAME_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     os.environ.pop("MLFLOW_TRACKING_URI", None)
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads starve the other test processes
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ class Network:
         tokens = torch.tensor([self._tokens.get(t, self._tokens["X"]) for t in letters], device=self._device)
         x = self._weights["embeddings.word_embeddings.weight"][tokens] * (1 - _MASKED_IN_TRAINING)
         size = self._width // self._heads
-        frequencies = self._weights["encoder.layer.0.attention.self.rotary_embeddings.inv_freq"].cpu()
+        frequencies = next(tensor for name, tensor in self._weights.items() if name.endswith("inv_freq")).cpu()
         angles = torch.cat([torch.arange(n) for n in lengths])[:, None, None] * frequencies
         cos = torch.cat([angles.cos(), angles.cos()], -1).to(self._device, self._dtype)
         sin = torch.cat([-angles.sin(), angles.sin()], -1).to(self._device, self._dtype)

@@ -30,6 +30,10 @@ _FLAGS = ("-m", "--multirun", "--resolve", "--hydra-help", *_FLAGS_WITH_A_VALUE)
 _CHECKED_JOBS = 2000
 
 
+class _PastHydra(BaseException):
+    """Carries an error out of a job without Hydra printing a line of its own about it."""
+
+
 @dataclass(frozen=True)
 class Job:
     """One run, as plain values."""
@@ -86,6 +90,8 @@ class Command:
         preset = {key: value for key, value in preset.items() if key not in dropped}
         swept = [f"{key}={values}" for key, values in split_off(preset, "sweep.").items() if key not in typed]
         overrides = [*typed.values(), *parse([*swept, *(f"{key}=null" for key in dropped)], sweep=True)]
+        if _shows(flags):  # Hydra shows the config of one job
+            overrides, swept = list(typed.values()) + overrides[len(typed) + len(swept) :], []
         if swept and not is_sweep:
             flags.append("-m")
 
@@ -99,7 +105,7 @@ class Command:
     @property
     def only_shows(self) -> bool:
         """Whether Hydra will print something and run no job."""
-        return bool({"--cfg", "-c", "--info", "-i", "--hydra-help"} & {flag.partition("=")[0] for flag in self.flags})
+        return _shows(self.flags)
 
     def launch(self, job: Callable[[DictConfig], object], extra: Sequence[str] = ()) -> None:
         store = ConfigStore.instance()
@@ -107,12 +113,25 @@ class Command:
             store.store(plugin.name, {"name": plugin.name}, group=plugin.group, provider=plugin.package)
         sys.argv[1:] = [*self.flags, *map(_for_hydra, self.overrides), *extra]
         os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors come back here to be shortened
+
+        def guarded(config: DictConfig) -> object:
+            try:
+                return job(config)
+            except (InputError, OSError, MemoryError) as error:
+                raise _PastHydra(error) from None
+
         try:
-            hydra.main("pkg://rsaframe_conf", "config", version_base="1.3")(job)()
+            hydra.main("pkg://rsaframe_conf", "config", version_base="1.3")(guarded)()
+        except _PastHydra as carried:
+            raise carried.args[0] from None
         except (HydraException, OmegaConfBaseException) as error:
             missing = "hydra/launcher" in str(error) or "hydra/sweeper" in str(error)
             hint = " Install its extra: joblib, ray, slurm or optuna, as in pip install '.[joblib]'." if missing else ""
             raise InputError(str(error).strip().splitlines()[0].rstrip(".") + "." + hint) from error
+
+
+def _shows(flags: list[str]) -> bool:
+    return bool({"--cfg", "-c", "--info", "-i", "--hydra-help"} & {flag.partition("=")[0] for flag in flags})
 
 
 def config_names(group: str) -> list[str]:

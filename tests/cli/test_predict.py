@@ -59,7 +59,8 @@ def test_formats_hold_the_same_figures_and_record_their_scale(cli, proteins, tmp
 def test_paths_open_as_typed(cli, tmp_path, name):
     (tmp_path / name).write_text(">a\nMK\n")
     assert len(table(cli("predict", f"input={name}", SEQUENCE).stdout)) == 2
-    assert "No such" not in (said := cli(f"dataset.path={name}", status=1).stderr) and f"{name}: no header line" in said
+    (said,) = cli(f"dataset.path={name}", status=1).stderr.splitlines()
+    assert f"{name}: no header line" in said
 
 
 def test_a_fault_in_the_last_record_leaves_the_old_output(cli, tmp_path):
@@ -118,7 +119,8 @@ def test_a_structure_is_painted_by_the_authors_numbers(kind, cli, tmp_path):
     (tmp_path / "x.pdb").write_text("".join(line for line in helix(PEPTIDE, first=-3) if int(line[22:26]) != 2))
     expected = {row["number"]: 100 * float(row["rsa"]) for row in table(cli("predict", "input=x.pdb", SEQUENCE).stdout)}
     cli("predict", "input=x.pdb", SEQUENCE, f"output=painted.{kind}")
-    sites = list(gemmi.read_structure(str(tmp_path / f"painted.{kind}"))[0].all())
+    painted = gemmi.read_structure(str(tmp_path / f"painted.{kind}"))
+    sites = list(painted[0].all())
     assert [site.atom.b_iso for site in sites] == pytest.approx(
         [expected[str(s.residue.seqid)] for s in sites], abs=0.06
     )

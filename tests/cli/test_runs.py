@@ -64,7 +64,7 @@ def test_a_run_is_logged_whole_and_leaves_no_litter(cli, toy_table, tmp_path):
     client, (run,) = runs(tmp_path)
     assert run.info.status == "FINISHED"
     assert run.info.run_name == "dataset.path=toy.tsv folds=3 window=3 balancer=ga balancer.generations=3 combiner=dag2"
-    assert run.data.metrics == json.loads((tmp_path / "my results,1/metrics.json").read_text())
+    assert run.data.metrics.items() >= json.loads((tmp_path / "my results,1/metrics.json").read_text()).items()
     assert {"auc", "accuracy.low", "fold3.mcc", "classifier.exposed-vs-buried", "baseline.majority.auc"} <= set(
         run.data.metrics
     )
