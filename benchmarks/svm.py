@@ -3,7 +3,7 @@
     python benchmarks/svm.py CB513_FOLDER [CASE ...] [--limit SECONDS] [--only SOLVER,SOLVER]
 
 Each fit runs in a process of its own, one after another, so that its peak memory is its own. Agreement is the
-largest difference in decision values from scikit-learn-intelex, on rows that were not trained on.
+largest difference in decision values from rsaframe's, on rows that were not trained on.
 """
 
 import argparse
@@ -180,7 +180,7 @@ def main():
     parser.add_argument("folder")
     parser.add_argument("cases", nargs="*", default=list(CASES)[:-1])
     parser.add_argument("--limit", type=float, default=300)
-    parser.add_argument("--only", default="intelex,rsaframe,sklearn,libsvm")
+    parser.add_argument("--only", default="rsaframe,intelex,sklearn,libsvm")
     parser.add_argument("--unchecked", action="store_true", help="skip the float64 check of optimality")
     options, rate, context = parser.parse_args(), gemm_rate(), multiprocessing.get_context("spawn")
     print(

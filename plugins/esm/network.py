@@ -41,7 +41,9 @@ class Network:
                 if name.startswith("esm."):
                     product = name.split(".")[-2] in ("dense", "query", "key", "value")
                     tensor = file.get_tensor(name).to(self._device, self._dtype if product else torch.float32)
-                    self._weights[name.removeprefix("esm.")] = tensor
+                    # transformers saves a layer norm's parameters under either pair of names.
+                    own = name.removeprefix("esm.").replace(".gamma", ".weight").replace(".beta", ".bias")
+                    self._weights[own] = tensor
 
     @torch.inference_mode()
     def run(self, sequences: Sequence[str], *, contacts: bool) -> list[tuple[Floats, Floats | None]]:

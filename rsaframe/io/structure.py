@@ -28,7 +28,7 @@ _SIMULATION_NAMES = {"H": "HID HIE HIP HSD HSE HSP", "C": "CYX CYM", "D": "ASH",
 _LIKE_THE_PARENT = {"MSE": "M"} | {name: k for k, names in _SIMULATION_NAMES.items() for name in names.split()}
 _PEPTIDE_BOND, _NEIGHBOURING_CA = 2.5, 4.3  # Å, upper limits
 _LEAST_COMPLETE = 0.6
-_WIDEST = 3000.0  # Å; the grid that finds neighbours grows with the volume
+_WIDEST = 3000.0  # Å, more than any virus
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ def _residue_areas(source: Source, own: Sequence[gemmi.Residue], others: Sequenc
     if not np.ptp(positions, axis=0).max() < _WIDEST:
         raise source.error(f"its atoms are not all within {_WIDEST:g} Å of each other. Check the coordinates.")
     owners = np.repeat(np.arange(len(own)), [len(residue) for residue in own])
-    areas = atom_areas(positions, [atom.name for atom in atoms], np.arange(len(atoms)) < len(owners))
+    areas = atom_areas(positions, [atom.name for atom in atoms], len(owners))
     return np.bincount(owners, areas, len(own))
 
 

@@ -9,7 +9,8 @@ from rsaframe import profiles
 from rsaframe.parallel import cores
 from rsaframe.search.programs import E_VALUE, Keep, database_sequences, prepared, require_program, run, stack
 
-BATCH = 1000  # each batch indexes the database again, and an interruption loses one batch
+BATCH = 1000  # each batch loads the database again, and an interruption loses one batch
+INDEXED_FROM = 20_000_000  # bytes; even the smallest index takes nearly a gigabyte
 SENSITIVITY = 5.7
 SHORTEST = 15  # shorter queries cannot reach the E-value, and a batch of them makes MMseqs2 fail
 
@@ -21,6 +22,8 @@ def search(queries: Sequence[str], database: Path, identity: str, iterations: in
         with (folder / "db.fa").open("w") as file:
             file.writelines(f">{k}\n{sequence}\n" for k, sequence in enumerate(database_sequences(database)))
         run(folder, "mmseqs", "createdb", "db.fa", "db", "--dbtype", 1)
+        if (folder / "db.fa").stat().st_size > INDEXED_FROM:  # or else every iteration builds it again
+            run(folder, "mmseqs", "createindex", "db", "tmp", "--remove-tmp-files", 1, "--threads", cores())
         (folder / "db.fa").unlink()
 
     folder = prepared(f"mmseqs-{identity}", build)

@@ -36,7 +36,7 @@ class Gram:
         summed = np.einsum("ij,ij->i", np.abs(left), np.abs(right)).max()
         size = np.abs(self.kernel.finish(np.einsum("ij,ij->i", left, right))).max()
         # An exponential turns the rounding of a large sum into a relative error of the kernel value.
-        relative = np.finfo(np.float32).eps * (max(1, summed / 2) if self.kernel.stationary else 1)
+        relative = np.finfo(np.float32).eps * (max(1, summed / 2) if self.kernel.stationary else 4)
         return precise if relative * size * coefficient_norm > error or relative > 1e-5 else self
 
     def with_vectors(self, vectors: Floats) -> tuple["Gram", Ints]:

@@ -11,6 +11,7 @@ from rsaframe import InputError
 from rsaframe.io.collection import read_collection, read_labels
 from rsaframe.io.dssp import read_classic
 from rsaframe.io.structure import Labelling, read_structure
+from rsaframe.surface import atom_areas
 
 LINES = helix(PEPTIDE)
 NEIGHBOUR = helix(PEPTIDE, "B", shift=(5, -5, 0))
@@ -201,3 +202,13 @@ def test_what_else_a_folder_holds_does_not_get_in_the_way(tmp_path):
     assert [chain.id for chain in read_labels(folder, Labelling()).chains] == ["1abc_A", "1abc_B"]
     with pytest.raises(InputError, match="no profile of any chain"):
         read_collection(folder, Labelling(), tmp_path / "elsewhere")
+
+
+def test_looked_up_areas_match_biotites_point_by_point_ones():
+    from biotite.structure import AtomArray, sasa
+
+    atoms = AtomArray(4500)
+    atoms.coord = np.indices((15, 15, 20)).reshape(3, -1).T * 5.5 + np.random.default_rng(0).normal(0, 1.2, (4500, 3))
+    expected = sasa(atoms, ignore_ions=False, vdw_radii=np.full(4500, 1.8))[:4200]
+    found = atom_areas(atoms.coord, ["CB"] * 4500, 4200)
+    assert np.std(found - expected) < 1.2 and abs(np.mean(found - expected)) < 0.1
