@@ -12,7 +12,7 @@ from rsaframe.svm.nystrom import Nystrom
 from rsaframe.svm.problem import Problem
 
 PILOT_SIZE = 500
-SPARSE = 0.25
+SPARSE = 0.15  # denser solutions are reached far sooner from the approximate kernel
 
 
 def from_pilot(gram: Gram, problem: Problem) -> Floats | None:
