@@ -15,7 +15,7 @@ from rsaframe.svm.nystrom import Nystrom
 KINDS = ("auto", "exact", "surrogate")
 EXACT_UP_TO = 400  # rows in a subset; an exact fit then takes about as long as a surrogate one
 SHARED_KERNEL_UP_TO = 4000  # candidate rows; past this the decomposition solver is faster
-SURROGATE_RANK = 160
+SURROGATE_RANK = 128
 
 
 class Fitness:

@@ -45,7 +45,7 @@ class Search:
     """The share of the training fold that measures fitness."""
     fitness: str = "auto"
     """exact, surrogate, or auto for exact on small problems."""
-    finalists: int = 3
+    finalists: int = 2
     """After a search by the surrogate, the real SVM ranks this many."""
 
     oversamples: ClassVar[bool] = False
