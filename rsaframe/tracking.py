@@ -263,7 +263,7 @@ class Store:
                     chosen = self._search(
                         f"{scored} and tags.pairing = '{_hex(latest[0].data.tags['pairing'])}'", limit
                     )[::-1]
-            runs = []
+            runs: list[Any] = []
             for run in chosen:
                 jobs = f"{scored} and tags.`mlflow.parentRunId` = '{run.info.run_id}'"
                 # A job that was run again, after its data or code changed, counts by its latest run.

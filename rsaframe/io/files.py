@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import IO, TextIO
+from typing import IO, Any, TextIO
 
 from charset_normalizer import from_bytes
 
@@ -77,7 +77,7 @@ class Source:
                 yield line
 
     @contextmanager
-    def _open(self) -> Iterator[io.BufferedReader]:
+    def _open(self) -> Iterator[Any]:
         try:
             with ExitStack() as stack:
                 raw: IO[bytes]
