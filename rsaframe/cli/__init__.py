@@ -18,6 +18,7 @@ log = logging.getLogger("rsaframe")
 
 def main() -> None:
     show_messages()
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = _dispatch(sys.argv[1:])

@@ -131,3 +131,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         path.write_text("half")
         raise OSError("disk full")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out", "old")]
+
+
+def test_output_is_utf8_in_any_locale(cli, tmp_path):
+    (tmp_path / "t.tsv").write_text("id\tsequence\nZoë\tMK\n", encoding="utf-8")
+    assert "Zoë" in cli("label", "input=t.tsv", env={"PYTHONIOENCODING": "ascii"}).stdout
