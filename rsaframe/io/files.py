@@ -59,7 +59,7 @@ class Source:
 
     def read_bytes(self) -> bytes:
         with self._open() as stream:
-            content = stream.read(MAX_BYTES + 1)
+            content: bytes = stream.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise self.error(f"it unpacks to more than the limit of {MAX_BYTES // 10**6:,} MB. Split it.")
         return content
