@@ -1,6 +1,7 @@
 """PDB, mmCIF and BinaryCIF files, read by gemmi."""
 
 import io
+import re
 import string
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -47,11 +48,11 @@ def read_coordinates(source: Source) -> Coordinates:
 
 def _with_named_chains(content: bytes) -> bytes:
     """Simulation programs leave the chain blank and start the numbers again. Each such run gets a letter."""
+    if re.search(rb"(?m)^(ATOM  |HETATM).{15}\S", content):
+        return content
     lines = content.splitlines(keepends=True)
     first_model = next((k for k, line in enumerate(lines) if line.startswith(b"ENDMDL")), len(lines))
     atoms = [k for k in range(first_model) if lines[k].startswith((b"ATOM", b"HETATM"))]
-    if any(lines[k][21:22] != b" " for k in atoms):
-        return content
     numbers = [int(lines[k][22:26]) for k in atoms]
     runs = list(accumulate((later < earlier for earlier, later in pairwise(numbers)), initial=0))
     if not atoms or not runs[-1]:

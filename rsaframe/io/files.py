@@ -65,7 +65,9 @@ class Source:
         return content
 
     def read_text(self) -> str:
-        return "".join(Source(self.name, self.read_bytes()).lines())
+        """For formats whose content is ASCII, so that a stray byte in a remark does no harm."""
+        content = self.read_bytes()
+        return content.decode(_encoding(content[:_SAMPLE]), "replace").replace("\r\n", "\n").replace("\r", "\n")
 
     def lines(self) -> Iterator[str]:
         """Lines of text, streamed."""

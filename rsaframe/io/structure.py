@@ -149,7 +149,7 @@ def _mask_unconfident(
     coordinates: Coordinates, proteins: dict[str, list[gemmi.Residue]], areas: dict[str, Floats], least: float
 ) -> None:
     """A predicted model keeps pLDDT, from 0 to 100 or to 1, where an experiment has B-factors."""
-    values = {name: np.array([np.mean([a.b_iso for a in r] or 0) for r in rs]) for name, rs in proteins.items()}
+    values = {name: np.array([sum(a.b_iso for a in r) / max(len(r), 1) for r in rs]) for name, rs in proteins.items()}
     confidence, exposure = np.concatenate(list(values.values())), np.concatenate(list(areas.values()))
     factor = 100 if confidence.max() <= 1 else 1
     info = dict(coordinates.structure.info)
