@@ -44,6 +44,11 @@ class Pipeline:
         return contracts.contests(self.combiner, len(self.task.classes)) if self.task.classes else [Contest((), ())]
 
     @property
+    def needs(self) -> list[str]:
+        """The fields of `Chain` that its features cannot do without."""
+        return [need for stage in (self.encoder, *self.descriptors) for need in getattr(stage, "needs", ())]
+
+    @property
     def learns_features(self) -> bool:
         """If not, every fold has the same features, and so the same kernel."""
         return any(hasattr(stage, "fit") for stage in (self.encoder, *self.descriptors))

@@ -50,7 +50,7 @@ class Proteome:
         if not path.is_file():  # stdin or a pipe, which can be read only once
             source = Source("stdin" if source.name == "-" else source.name, source.read_bytes())
         stages = [model.pipeline.encoder, *model.pipeline.descriptors]
-        if (profiles or search) and not any(getattr(stage, "needs", ()) for stage in stages):
+        if (profiles or search) and not model.pipeline.needs:
             log.info("This model uses the sequence alone, so no profiles are read or searched for.")
             profiles = search = None
         proteome = cls(
@@ -70,11 +70,6 @@ class Proteome:
         self._uses: Counter[str] = Counter()
 
     @property
-    def _needs(self) -> list[str]:
-        stages = [self.model.pipeline.encoder, *self.model.pipeline.descriptors]
-        return [need for stage in stages for need in getattr(stage, "needs", ())]
-
-    @property
     def is_structure(self) -> bool:
         return self.source.suffix in coordinates.SUFFIXES
 
@@ -87,7 +82,7 @@ class Proteome:
             bar.update(sum(map(len, islice(chains, skip))))
             while group := list(islice(chains, mmseqs.BATCH if self.search else 200)):
                 keys = {chain.id: content_key(chain) for chain in group}
-                for batch in batches(self.search.attach(group, self._needs) if self.search else group):
+                for batch in batches(self.search.attach(group, self.model.pipeline.needs) if self.search else group):
                     if new := [chain for chain in batch if keys[chain.id] not in kept]:
                         kept |= {keys[c.id]: p for c, p in zip(new, self.model.predict_chains(new), strict=True)}
                     extras = self.companion.predict_chains(batch) if self.companion else [None] * len(batch)

@@ -89,9 +89,9 @@ class Command:
         dropped = [key for key in preset if "." in key and key.partition(".")[0] in replaced and key not in typed]
         preset = {key: value for key, value in preset.items() if key not in dropped}
         swept = [f"{key}={values}" for key, values in split_off(preset, "sweep.").items() if key not in typed]
-        overrides = [*typed.values(), *parse([*swept, *(f"{key}=null" for key in dropped)], sweep=True)]
         if _shows(flags):  # Hydra shows the config of one job
-            overrides, swept = list(typed.values()) + overrides[len(typed) + len(swept) :], []
+            swept = []
+        overrides = [*typed.values(), *parse([*swept, *(f"{key}=null" for key in dropped)], sweep=True)]
         if swept and not is_sweep:
             flags.append("-m")
 

@@ -24,7 +24,7 @@ class Columns:
     def dot(self, step: Floats, u: Floats) -> Floats:
         """K @ step. Only variables that are free in `u` are likely to move again, so only their columns are kept."""
         sums = np.bincount(self.members, step)
-        free = np.bincount(self.members, (u > self._problem.lower) & (u < self._problem.upper)) > 0
+        free = np.bincount(self.members, self._problem.free(u)) > 0
         worth_keeping = np.setdiff1d(np.flatnonzero(free & (sums != 0)), self._kept)
         self._keep(np.random.default_rng(0).permutation(worth_keeping)[: len(self._table) - len(self._kept)])
 

@@ -85,8 +85,8 @@ class Descent:
             solved = part.gap(new[working], after[working]) < max(self.tolerance, before / 2)
             fit.stalls += 0 if gained and solved else PATIENCE if whole else 1
             u, score = new, after
-            if not whole and problem.gap(u, score) < 0.7 * fit.least_gap:
-                fit.stalls, fit.least_gap = 0, problem.gap(u, score)
+            if not whole and (gap := problem.gap(u, score)) < 0.7 * fit.least_gap:
+                fit.stalls, fit.least_gap = 0, gap
         fit.u[active] = u
         margins = np.zeros(len(columns.rows))
         margins[columns.members] = problem.target - score
@@ -96,7 +96,7 @@ class Descent:
         """The variables for the next round, and a tolerance that leaves room for what the round will disturb."""
         slack = problem.slack(u, score)
         wanted = int(1.15 * np.count_nonzero(slack <= 0)) + 200
-        free = int(np.count_nonzero((u > problem.lower) & (u < problem.upper)))
+        free = int(np.count_nonzero(problem.free(u)))
         gap = problem.gap(u, score)
         rough = gap / 100 if gap > 3 * problem.scale else 0  # precision is wasted this far from the solution
         # Sparse solutions are found sooner in small steps.

@@ -103,7 +103,7 @@ def minimise(
             previous, u = u, respond(residual)
             moved += features.transposed_dot(u - previous)
             downhill = np.append(moved - w, (u - start).sum())
-            band = np.flatnonzero((u > problem.lower) & (u < problem.upper))
+            band = np.flatnonzero(problem.free(u))
             hessian, probe = _hessian(features, band, diagonal)
             step = np.linalg.solve(hessian, downhill)
             if stage == len(diagonals) and np.std(probe @ (step if in_model else downhill)[:-1]) < precision:

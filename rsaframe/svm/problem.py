@@ -62,6 +62,10 @@ class Problem:
         rows = np.flatnonzero(sums)
         return rows, sums[rows]
 
+    def free(self, u: Floats) -> Bools:
+        """The variables that are at neither bound."""
+        return (u > self.lower) & (u < self.upper)
+
     def extremes(self, u: Floats, score: Floats) -> tuple[float, float]:
         """The highest score among variables that can rise, and the lowest among those that can fall."""
         return (
@@ -76,7 +80,7 @@ class Problem:
 
     def bias(self, u: Floats, score: Floats) -> float:
         """LIBSVM's rule: the mean score of the free variables, or else the middle of what bounds allow."""
-        free = (u > self.lower) & (u < self.upper)
+        free = self.free(u)
         if free.any():
             return float(score[free].mean())
         return float(np.mean([value for value in self.extremes(u, score) if np.isfinite(value)]))

@@ -79,7 +79,7 @@ def _with_dummies(
 def _summing_to(problem: Problem, u: Floats, total: float) -> Floats:
     """Hand the little that the spring gave way to the free variables."""
     missing = total - u.sum()
-    free = (u > problem.lower) & (u < problem.upper)
+    free = problem.free(u)
     room = np.where(free, (problem.upper if missing > 0 else problem.lower) - u, 0)
     if abs(room.sum()) > abs(missing):
         u = u + room * (missing / room.sum())
