@@ -3,7 +3,8 @@
     python benchmarks/svm.py CB513_FOLDER [CASE ...] [--limit SECONDS] [--only SOLVER,SOLVER]
 
 Each fit runs in a process of its own, one after another, so that its peak memory is its own. Agreement is the
-largest difference in decision values from rsaframe's, on rows that were not trained on.
+largest difference in decision values from rsaframe's, on rows that were not trained on. The cases
+`quarter-million` and `low-rank` run only when named; give the second `--only rsaframe --unchecked`.
 """
 
 import argparse
@@ -62,15 +63,15 @@ def embeddings(folder):
     return x[:20_000], residues(folder)[1][:20_000], x[-HELD_OUT:], {"C": 1, "gamma": 0.5 / x.var(axis=0).sum()}
 
 
-def photographs(_):
+def photographs(_, rows=20_000, **settings):
     """Outside protein science: which of scikit-learn's two photographs a grey 8 × 8 patch comes from."""
     from sklearn.datasets import load_sample_images
 
     rng = np.random.default_rng(0)
     patches = np.array([sliding_window_view(image.mean(axis=2) / 255, (8, 8)) for image in load_sample_images().images])
-    y, row, column = (rng.integers(size, size=20_000 + HELD_OUT) for size in patches.shape[:3])
+    y, row, column = (rng.integers(size, size=rows + HELD_OUT) for size in patches.shape[:3])
     x = patches[y, row, column].reshape(len(y), -1).astype(np.float32)
-    return x[:20_000], y[:20_000] == 1, x[20_000:], {"C": 10, "gamma": 0.5}
+    return x[:rows], y[:rows] == 1, x[rows:], {"C": 10, "gamma": 0.5, **settings}
 
 
 def quarter_million(folder):
@@ -90,6 +91,7 @@ CASES = {
     "polynomial": lambda folder: windows(folder, 20_000, **RBF, kernel="poly", degree=2, coef0=1),
     "photographs": photographs,
     "quarter-million": quarter_million,
+    "low-rank": lambda folder: photographs(folder, 2_000_000, solver="low-rank", rank=200),
 }
 
 
@@ -178,7 +180,7 @@ def gemm_rate():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
-    parser.add_argument("cases", nargs="*", default=list(CASES)[:-1])
+    parser.add_argument("cases", nargs="*", default=list(CASES)[:-2])
     parser.add_argument("--limit", type=float, default=300)
     parser.add_argument("--only", default="rsaframe,intelex,sklearn,libsvm")
     parser.add_argument("--unchecked", action="store_true", help="skip the float64 check of optimality")

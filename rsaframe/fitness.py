@@ -53,8 +53,9 @@ class SharedKernelFitness(Fitness):
         solver = self.training.solver
 
         def train(subset: Ints) -> Floats:
-            members = self._place[subset]
-            u, _ = self._matrix.train(members, self.training.positive[subset], solver.C, solver.C, solver.tolerance)
+            members = np.sort(self._place[subset])  # LIBSVM then reads each kernel row from left to right
+            positive = self.training.positive[self.candidates[members]]
+            u, _ = self._matrix.train(members, positive, solver.C, solver.C, solver.tolerance)
             return np.bincount(members, u, len(self.candidates))
 
         return self.training.gram.dot(self.validation, self.candidates, np.column_stack(thread_map(train, subsets)))

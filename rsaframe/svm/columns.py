@@ -21,6 +21,10 @@ class Columns:
         self._table = buffer[: capacity * column_bytes].view(gram.dtype).reshape(capacity, len(self.rows))
         self._kept = np.zeros(0, int)
 
+    def all_fit(self, u: Floats) -> bool:
+        """Whether there is room for the columns of all free variables."""
+        return bool(np.count_nonzero(self._problem.free(u)) <= len(self._table))
+
     def dot(self, step: Floats, u: Floats) -> Floats:
         """K @ step. Only variables that are free in `u` are likely to move again, so only their columns are kept."""
         sums = np.bincount(self.members, step)

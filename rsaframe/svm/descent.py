@@ -6,9 +6,9 @@ import numpy as np
 
 from rsaframe.arrays import Floats, Ints
 from rsaframe.svm import subproblem
-from rsaframe.svm.columns import Columns
 from rsaframe.svm.gram import Gram
 from rsaframe.svm.problem import Problem
+from rsaframe.svm.refinement import Active, least, refine
 from rsaframe.svm.start import Approximation
 
 WHOLE = 2200  # up to this many variables, LIBSVM is fastest on the whole problem
@@ -59,56 +59,47 @@ class Descent:
     """The most variables in a working set."""
 
     def improve(self, fit: Fit, workspace: Workspace) -> None:
-        """Only the scores of the active part are kept up to date; the next pass checks the rest."""
-        whole, slack = fit.whole, fit.problem.slack(fit.u, fit.score)
-        active = _least(slack, len(slack) if whole else 2 * int(np.count_nonzero(slack <= 0)) + WHOLE)
-        problem, u, score = fit.problem.subset(active), fit.u[active], fit.score[active]
-        total = u.sum() - fit.u.sum()
-        columns = Columns(self.gram, problem, workspace.columns)
+        whole = fit.whole
+        active = Active(self.gram, fit.problem, fit.u, fit.score, workspace.columns, whole=whole)
         if self.approximation and not whole:
-            working_set = min(WORKING_SET + 1000, self.largest)
-            u, score = self.approximation.refine(columns, problem, u, score, self.tolerance, working_set)
+            refine(active, self.approximation, self.tolerance, min(WORKING_SET + 1000, self.largest))
         # Far from the solution the active set is a poor guess, so it is soon drawn again.
         for _ in range(8):
-            if problem.gap(u, score) < self.tolerance or fit.stalls >= PATIENCE:
+            if active.gap < self.tolerance or fit.stalls >= PATIENCE:
                 break
+            problem, u, score = active.problem, active.u, active.score
             working, tolerance = (np.arange(len(u)), self.tolerance) if whole else self._working_set(problem, u, score)
             part, new = problem.subset(working), u.copy()
-            own_total = total - (u.sum() - u[working].sum())
+            total = u[working].sum() - active.all_u.sum()
             new[working], after = subproblem.optimise(
-                self.gram, part, u[working], score[working], own_total, tolerance, workspace.matrix
+                self.gram, part, u[working], score[working], total, tolerance, workspace.matrix
             )
             if not whole:  # from the kernel itself, since LIBSVM sees it rounded to float32
-                after = score - columns.dot(new - u, new)
+                after = active.scores_at(new)
             gained = (new - u) @ (score + after) > 0
             before = part.gap(u[working], score[working])
             solved = part.gap(new[working], after[working]) < max(self.tolerance, before / 2)
             fit.stalls += 0 if gained and solved else PATIENCE if whole else 1
-            u, score = new, after
-            if not whole and (gap := problem.gap(u, score)) < 0.7 * fit.least_gap:
-                fit.stalls, fit.least_gap = 0, gap
-        fit.u[active] = u
-        margins = np.zeros(len(columns.rows))
-        margins[columns.members] = problem.target - score
-        fit.fresh = columns.rows, margins
+            active.move(new, after)
+            if not whole and active.gap < 0.7 * fit.least_gap:
+                fit.stalls, fit.least_gap = 0, active.gap
+        margins = np.zeros(len(active.columns.rows))
+        margins[active.columns.members] = active.problem.target - active.score
+        fit.u, fit.fresh = active.all_u, (active.columns.rows, margins)
 
     def _working_set(self, problem: Problem, u: Floats, score: Floats) -> tuple[Ints, float]:
         """The variables for the next round, and a tolerance that leaves room for what the round will disturb."""
         slack = problem.slack(u, score)
-        wanted = int(1.15 * np.count_nonzero(slack <= 0)) + 200
+        wanted = int(1.1 * np.count_nonzero(slack <= 0)) + 600
         free = int(np.count_nonzero(problem.free(u)))
         gap = problem.gap(u, score)
         rough = gap / 100 if gap > 3 * problem.scale else 0  # precision is wasted this far from the solution
         # Sparse solutions are found sooner in small steps.
         modest = min(WORKING_SET, 3 * int(np.count_nonzero(u)) + 400)
         if wanted <= min(self.largest, max(modest, 2 * free)) or len(u) <= min(self.largest, modest):
-            return _least(slack, wanted), max(0.7 * self.tolerance, rough)
+            return least(slack, wanted), max(0.5 * self.tolerance, rough)
         # Not everything unsettled fits: take the worst from both ends, as SVMlight does.
         half = min(modest, self.largest) // 2
-        rising = _least(np.where(u < problem.upper, -score, np.inf), half)
-        falling = _least(np.where(u > problem.lower, score, np.inf), half)
+        rising = least(np.where(u < problem.upper, -score, np.inf), half)
+        falling = least(np.where(u > problem.lower, score, np.inf), half)
         return np.union1d(rising, falling), max(0.2 * self.tolerance, rough)
-
-
-def _least(slack: Floats, count: int) -> Ints:
-    return np.sort(np.argpartition(slack, count)[:count]) if count < len(slack) else np.arange(len(slack))

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from rsaframe.arrays import Floats, Ints
+from rsaframe.arrays import Bools, Floats, Ints
 from rsaframe.parallel import thread_map
 from rsaframe.svm.problem import Problem
 from rsaframe.svm.rows import blocks
@@ -93,8 +93,10 @@ def minimise(
     w, bias = np.zeros(features.rank), 0.0
     residual = score.copy()  # score − Φw − bias
     u, moved, converged = start, np.zeros(features.rank), False
+    probe = features.take(np.arange(0, len(problem), -(-len(problem) // 128)))
 
     for stage, diagonal in enumerate(diagonals, 1):
+        hessian = _Hessian(features, diagonal)
 
         def respond(residual: Floats, softness: Floats = 1 / diagonal) -> Floats:
             return np.asarray(np.clip(start + residual * softness, problem.lower, problem.upper))
@@ -103,9 +105,7 @@ def minimise(
             previous, u = u, respond(residual)
             moved += features.transposed_dot(u - previous)
             downhill = np.append(moved - w, (u - start).sum())
-            band = np.flatnonzero(problem.free(u))
-            hessian, probe = _hessian(features, band, diagonal)
-            step = np.linalg.solve(hessian, downhill)
+            step = hessian.solve(problem.free(u), downhill)
             if stage == len(diagonals) and np.std(probe @ (step if in_model else downhill)[:-1]) < precision:
                 converged = True
                 break
@@ -126,22 +126,43 @@ def minimise(
     return Estimate(respond(residual - offset), w, bias + offset, converged)
 
 
-def _hessian(features: Features, band: Ints, diagonal: Floats) -> tuple[Floats, Floats]:
-    """The Hessian in (w, bias) from a sample of the variables on the rounded part; and a few rows of Φ."""
-    stride = -(-max(len(band), 1) // (HESSIAN_ROWS_PER_FEATURE * max(features.rank, 400)))
-    sample = band[::stride]
+class _Hessian:
+    """The Hessian in (w, bias): a sum over the variables on the rounded part of the hinge, or a sample of them.
 
-    def part(block: slice) -> Floats:
-        scaled = np.ones((block.stop - block.start, features.rank + 1), np.float32)
-        scaled[:, :-1] = features.take(sample[block])
-        scaled *= np.sqrt(stride / diagonal[sample[block], None]).astype(np.float32)
-        return scaled.T @ scaled
+    Few variables enter or leave that band in a step, so only theirs are added or taken away.
+    """
 
-    hessian = np.eye(features.rank + 1)
-    for product in thread_map(part, blocks(len(sample), max(1024, features.rank))):
-        hessian += product
-    hessian[np.diag_indices_from(hessian)] *= 1 + 1e-6  # float32 rounding must not make it indefinite
-    return hessian, features.take(np.arange(0, len(diagonal), -(-len(diagonal) // 128)))
+    def __init__(self, features: Features, diagonal: Floats) -> None:
+        self._features, self._diagonal = features, diagonal
+        self._order = np.random.default_rng(0).random(len(diagonal))
+        self._summed, self._sum = np.zeros(len(diagonal), bool), np.zeros(0)
+
+    def solve(self, band: Bools, vector: Floats) -> Floats:
+        share = min(1, HESSIAN_ROWS_PER_FEATURE * max(self._features.rank, 400) / max(int(band.sum()), 1))
+        sample = band & (self._order < share)
+        if 2 * np.count_nonzero(sample != self._summed) < np.count_nonzero(sample):
+            self._sum += self._over(sample & ~self._summed) - self._over(self._summed & ~sample)
+        else:
+            self._sum = self._over(sample)
+        self._summed = sample
+        hessian = self._sum / share
+        # float32 rounding must not make it indefinite.
+        np.fill_diagonal(hessian, (hessian.diagonal() + 1) * (1 + 1e-6))
+        return np.linalg.solve(hessian, vector)
+
+    def _over(self, chosen: Bools) -> Floats:
+        variables, size = np.flatnonzero(chosen), self._features.rank + 1
+
+        def part(block: slice) -> Floats:
+            scaled = np.ones((block.stop - block.start, size), np.float32)
+            scaled[:, :-1] = self._features.take(variables[block])
+            scaled /= np.sqrt(self._diagonal[variables[block], None]).astype(np.float32)
+            return scaled.T @ scaled
+
+        total = np.zeros((size, size))
+        for product in thread_map(part, blocks(len(variables), max(2048, size))):
+            total += product
+        return total
 
 
 def _root(rising: Callable[[float], float], at_zero: float, tolerance: float) -> float:

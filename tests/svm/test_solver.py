@@ -20,7 +20,7 @@ from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rsaframe.parallel import thread_map
-from rsaframe.svm import KernelSVC, KernelSVR, exact
+from rsaframe.svm import KernelSVC, KernelSVR, exact, refinement
 from rsaframe.svm import gram as tiles
 from rsaframe.svm.gram import Gram
 from rsaframe.svm.kernels import Linear, Polynomial, Rbf
@@ -99,6 +99,15 @@ def test_converges_from_zero_without_any_warm_start(monkeypatch):
     x, y = blobs(1200, share=0.08)
     model = KernelSVC(gamma=0.05, class_weight="balanced", memory=2).fit(x, y)
     assert true_gap(x, y, model, metric="rbf", gamma=0.05) < 1.1e-3
+
+
+@pytest.mark.parametrize("share", [0.4, 0.08])
+def test_very_many_unsettled_variables_take_turns_and_still_converge(share, monkeypatch):
+    monkeypatch.setattr(refinement, "AT_ONCE", 150)
+    monkeypatch.setattr(refinement, "SETTLED_COMPANY", 30)
+    x, y = blobs(3000, 20, share)
+    model = KernelSVC(gamma=0.02, class_weight="balanced", memory=2).fit(x, y)
+    assert true_gap(x, y, model, metric="rbf", gamma=0.02) < 1.1e-3
 
 
 def test_a_fit_that_cannot_converge_says_so():
