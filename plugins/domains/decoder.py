@@ -1,4 +1,4 @@
-"""From boundary scores and a contact map to domains: a logistic model decides which proposed cuts to make."""
+"""From boundary scores and a contact map to domains: logistic models decide which proposed cuts to make."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,28 +49,39 @@ class Evidence:
             splits, rows = self.proposals(members)
             if not splits:
                 return None
-            chances = 1 / (1 + np.exp(-rows[:, 7])) if weights is None else probabilities(rows, weights)[:, 1]
-            best = int(chances.argmax())
-            return (
-                (splits[best], float(chances[best])) if chances[best] > 0.5 or len(members) > LONGEST_DOMAIN else None
-            )
+            right = several = 1 / (1 + np.exp(-rows[:, 7]))
+            if weights is not None:
+                right, several = (probabilities(rows, own)[:, 1] for own in (weights[:, :2], weights[:, -2:]))
+            best = int(right.argmax())
+            # A chain can surely have several domains while no one place for the cut is likely.
+            wanted = (several if len(members) == len(self.scores) else right)[best] > 0.5
+            return (splits[best], float(right[best])) if wanted or len(members) > LONGEST_DOMAIN else None
 
         return divide(len(self.scores), choose)
 
 
 def learn(evidence: Sequence[Evidence], truths: Sequence[Ints]) -> Floats:
-    """Weights for `Evidence.domains`. A cut is right if it brings its part closer to the true owners."""
-    features, right = [np.zeros((1, FEATURES))], [np.zeros(1, int)]
+    """Weights for `Evidence.domains`, of two logistic models side by side.
+
+    The first says whether a cut brings its part closer to the true owners; the second, whether the chain has
+    several domains at all.
+    """
+    cuts: list[tuple[Floats, bool]] = []
+    chains: list[tuple[Floats, bool]] = []
     for chain, truth in zip(evidence, truths, strict=True):
 
         def choose(members: Ints, chain: Evidence = chain, truth: Ints = truth) -> tuple[Split, float] | None:
             splits, rows = chain.proposals(members)
             gains = np.array([ndo(truth[members], split.inside + 1) for split in splits])
             gains -= ndo(truth[members], np.ones(len(members), int))
-            features.append(rows)
-            right.append((gains > 0).astype(int))
+            cuts.extend(zip(rows, gains > 0, strict=True))
+            chains.extend((row, truth.max() > 1) for row in rows if len(members) == len(truth))
             return (splits[gains.argmax()], 1.0) if (gains > 0).any() else None
 
         divide(len(truth), choose)
-    skip = len(np.concatenate(right)) > 1  # the row of zeros only stands in for chains too short to cut
-    return fit_logistic(np.concatenate(features)[skip:], np.concatenate(right)[skip:], 2)
+    return np.hstack([_fitted(cuts), _fitted(chains)])
+
+
+def _fitted(examples: list[tuple[Floats, bool]]) -> Floats:
+    rows, answers = zip(*examples or [(np.zeros(FEATURES), False)], strict=True)  # if all are too short to cut
+    return fit_logistic(np.array(rows), np.array(answers, int), 2)

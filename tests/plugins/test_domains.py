@@ -42,6 +42,17 @@ def test_the_decoder_learns_to_find_discontinuous_domains():
         assert evidence(domains, 200, rng)[0].domains(weights)[0] == domains
 
 
+def test_a_chain_known_to_have_several_domains_is_cut_though_no_place_is_likely():
+    def blind(length):
+        return decoder.Evidence(np.zeros(length), ContactMap(length, np.zeros((0, 2), int), np.zeros(0)), 30)
+
+    truths = [np.ones(100, int), np.repeat([1, 2], [360, 40])] * 20
+    weights = decoder.learn([blind(len(truth)) for truth in truths], truths)
+    (domains, cuts), (whole, _) = blind(400).domains(weights), blind(100).domains(weights)
+    assert (len(domains), len(whole)) == (2, 1)
+    assert cuts[0][1] < 0.5
+
+
 def test_boundaries_surround_junctions_and_not_chain_ends():
     chain = Chain("x", "A" * 100, domains=(((5, 30), (71, 95)), ((31, 70),)))
     assert (np.flatnonzero(DomainBoundaries(reach=2).labels(chain)) + 1).tolist() == [29, 30, 31, 32, 69, 70, 71, 72]
