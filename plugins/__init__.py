@@ -22,6 +22,7 @@ from .descriptors.long_range import LongRange
 from .descriptors.none import NoDescriptor
 from .encoders.alignment import AlignmentMeasures
 from .encoders.esm2 import Esm2
+from .encoders.learned import Learned
 from .encoders.one_hot import OneHot
 from .encoders.pssm import Blosum, Pssm
 from .tasks.accessibility import RealValued, ThreeStates, TwoStates
@@ -47,7 +48,14 @@ def rsaframe_datasets() -> dict[str, type]:
 
 @hookimpl
 def rsaframe_encoders() -> dict[str, type]:
-    return {"pssm": Pssm, "one-hot": OneHot, "blosum": Blosum, "alignment": AlignmentMeasures, "esm2": Esm2}
+    return {
+        "pssm": Pssm,
+        "one-hot": OneHot,
+        "blosum": Blosum,
+        "alignment": AlignmentMeasures,
+        "esm2": Esm2,
+        "learned": Learned,
+    }
 
 
 @hookimpl

@@ -1,51 +1,77 @@
-"""Ways to reduce embeddings to a few features. Each is fitted on a training fold and applied with NumPy."""
+"""The base of encoders that reduce their inputs to a few features, fitted on the training fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from typing import Self
 
 import numpy as np
 
+from rsaframe import Chain, state
 from rsaframe.arrays import Floats
+from rsaframe.errors import require
+from rsaframe.parallel import thread_map
 
-HIDDEN = (512, 64)
-EPOCHS, BATCH = 5, 256
+from .network import Network, affine
+
+SAMPLED_RESIDUES = 100_000
 
 
-def principal_components(x: Floats, count: int) -> Floats:
-    """A layer that projects on the leading axes, scaled to a total variance of 1. Its last row is the offset."""
-    centre = x.mean(axis=0, dtype=np.float32)
+@dataclass(frozen=True, kw_only=True)
+class Reduced:
+    components: int = 16
+    width: int = 64
+    """The network's channels."""
+    depth: int = 5
+    """Its convolutional blocks."""
+    epochs: int = 6
+    dropout: float = 0.0
+    first: Floats | None = state()
+    blocks: Floats | None = state()
+    second: Floats | None = state()
+    projection: Floats | None = state()
+
+    def __post_init__(self) -> None:
+        for name, least in (("components", 1), ("width", 1), ("depth", 0), ("epochs", 1)):
+            require(getattr(self, name) >= least, f"encoder.{name} must be {least} or more, not {getattr(self, name)}.")
+        require(0 <= self.dropout < 1, f"encoder.dropout must be from 0 to below 1, not {self.dropout}.")
+
+    @property
+    def defaults(self) -> dict[str, object]:
+        return {"window": 1, "feature_weights": False, "kernel.gamma": 0.5}
+
+    @property
+    def has_network(self) -> bool:
+        return True
+
+    def unreduced(self, chains: Sequence[Chain]) -> list[Floats]:
+        raise NotImplementedError
+
+    def fit(self, chains: Sequence[Chain], labels: Sequence[Floats]) -> Self:
+        inputs, fitted = self.unreduced(chains), self
+        if self.has_network:
+            require(find_spec("torch"), "Training the encoder's network needs torch. Run: pip install '.[esm]'")
+            from .network_training import trained
+
+            first, blocks, second = trained(inputs, labels, self.width, self.depth, self.epochs, self.dropout)
+            fitted = replace(self, first=first, blocks=blocks, second=second)
+        stride = -(-sum(map(len, chains)) // SAMPLED_RESIDUES)
+        sample = np.concatenate(thread_map(fitted._hidden, inputs[::stride]))
+        return replace(fitted, projection=_principal_components(sample, self.components))
+
+    def encode(self, chains: Sequence[Chain]) -> list[Floats]:
+        return thread_map(lambda x: affine(self.projection, self._hidden(x)), self.unreduced(chains))
+
+    def _hidden(self, x: Floats) -> Floats:
+        if self.first is None:
+            return x.astype(np.float32)
+        return Network(self.first, () if self.blocks is None else self.blocks, self.second).hidden(x)
+
+
+def _principal_components(x: Floats, count: int) -> Floats:
+    """A layer that projects on the leading axes, scaled to a total variance of 1."""
+    centre = x.mean(axis=0)
     centred = x - centre
     variances, axes = np.linalg.eigh((centred.T @ centred).astype(float) / len(x))
     projection = axes[:, ::-1][:, :count] / np.sqrt(max(variances[::-1][:count].sum(), 1e-12))
     return np.vstack([projection, -centre @ projection]).astype(np.float32)
-
-
-def apply(layer: Floats, x: Floats) -> Floats:
-    return np.asarray(x.astype(np.float32, copy=False) @ layer[:-1] + layer[-1])
-
-
-def hidden_layers(x: Floats, labels: Floats) -> tuple[Floats, Floats]:
-    """The two ReLU layers of a small network trained to predict the labels."""
-    import torch
-    from torch import nn
-
-    sample = x[:: -(-len(x) // 50_000)].astype(np.float32)
-    centre, spread = sample.mean(axis=0), sample.std(axis=0) + 1e-3
-    values, classes = np.unique(labels, return_inverse=True)
-    targets = np.eye(len(values))[classes] if (values % 1 == 0).all() and len(values) <= 30 else labels[:, None]
-    wanted = torch.tensor((targets - targets.mean(axis=0)) / (targets.std() + 1e-9), dtype=torch.float32)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        first, second = nn.Linear(x.shape[1], HIDDEN[0]), nn.Linear(*HIDDEN)
-        last = nn.Linear(HIDDEN[1], wanted.shape[1])
-        network = nn.Sequential(first, nn.ReLU(), nn.Dropout(0.3), second, nn.ReLU(), last)
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.2, fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-3, total_steps=EPOCHS * -(-len(x) // BATCH))
-        for _ in range(EPOCHS):
-            for batch in torch.randperm(len(x)).tensor_split(-(-len(x) // BATCH)):
-                inputs = torch.from_numpy((x[batch.numpy()] - centre) / spread)
-                optimiser.zero_grad()
-                torch.autograd.backward(nn.functional.smooth_l1_loss(network(inputs), wanted[batch], beta=0.6))
-                optimiser.step()
-                schedule.step()
-    one, two = (np.vstack([part.weight.detach().numpy().T, part.bias.detach().numpy()]) for part in (first, second))
-    one[:-1] /= spread[:, None]
-    one[-1] -= centre @ one[:-1]
-    return one, two

@@ -13,7 +13,7 @@ from rsaframe.errors import PluginError
 from rsaframe.registry import registry
 
 EXAMPLE = ROOT / "examples/rsaframe-example/rsaframe_example.py"
-CHECKED_ELSEWHERE = {"esm2", "contacts", "files", "column"}
+CHECKED_ELSEWHERE = {"esm2", "learned", "contacts", "files", "column"}
 QUICK = {name: {"generations": 3, "population": 6} for name in ("ga", "ga-over", "pso")}
 
 

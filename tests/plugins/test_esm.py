@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from made import UBIQUITIN, random_protein
 
-from rsaframe import InputError, testing
+from rsaframe import Chain, InputError, testing
 from rsaframe.cache import Cache, transient
 from rsaframe_plugins.descriptors.contacts import Contacts
 from rsaframe_plugins.encoders.esm2 import Esm2
@@ -63,7 +63,18 @@ def test_embeddings_are_cached_but_prediction_leaves_none_on_disk(tiny, monkeypa
 
 def test_the_plugins_keep_their_contracts(tiny):
     testing.check("encoder", Esm2(tiny[1], components=8))
+    testing.check("encoder", Esm2(tiny[1], components=8, reduction="learned", width=8, depth=1, epochs=1))
     testing.check("descriptor", Contacts(tiny[1]))
+
+
+def test_a_stored_network_without_blocks_is_its_two_layers(tiny):
+    rng = np.random.default_rng(0)
+    first, second, projection = (rng.normal(size=shape).astype(np.float32) for shape in ((33, 9), (10, 5), (6, 2)))
+    encoder = Esm2(tiny[1], reduction="learned", first=first, second=second, projection=projection)
+    x = encoder.analyse([UBIQUITIN])[0]["embedding"]
+    for layer in (first, second):
+        x = np.maximum(x @ layer[:-1] + layer[-1], 0)
+    assert np.allclose(encoder.encode([Chain("u", UBIQUITIN)])[0], x @ projection[:-1] + projection[-1], atol=1e-3)
 
 
 def test_no_network_gives_a_clear_message(monkeypatch):
