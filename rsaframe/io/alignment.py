@@ -3,28 +3,33 @@
 import io
 import re
 import string
+from collections.abc import Iterator
 from itertools import islice
 
 from rsaframe.alphabet import GAP, codes
 from rsaframe.arrays import Ints
-from rsaframe.io.fasta import records
+from rsaframe.io.fasta import clean_sequence, records
 from rsaframe.io.files import Source
 
+A3M = (".a3m", ".a2m")
 STOCKHOLM = (".sto", ".stk", ".stockholm")
 FASTA = (".afa", ".aln", ".msa", ".fasta", ".fas", ".fa", ".faa")
-SUFFIXES = (".a3m", ".a2m", *STOCKHOLM, *FASTA)
+SUFFIXES = (*A3M, *STOCKHOLM, *FASTA)
 MAX_DEPTH = 1_000_000
 
 _ANNOTATION = re.compile(r"(ss|sa|aa)_(pred|conf|dssp)\b")
 _WITHOUT_INSERTIONS = str.maketrans("", "", string.ascii_lowercase + ".")
 
 
-def read_alignment(source: Source, sequence: str) -> tuple[str, Ints]:
+def read_alignment(source: Source, sequence: str) -> tuple[str, Ints] | None:
     """The query's residues, and (sequences, L) codes for its columns.
 
-    The query is the row that spells `sequence`, or else the first.
+    The query is the row that spells `sequence`, or else the first. None is for a FASTA file of plain sequences,
+    such as comes with a PDB entry.
     """
-    named = _stockholm(source) if source.suffix in STOCKHOLM else _fasta(source)
+    named = _stockholm(source) if source.suffix in STOCKHOLM else list(islice(_fasta(source), MAX_DEPTH + 1))
+    if source.suffix in FASTA and _unaligned([row for _, row in named]):
+        return None
     if not named:
         raise source.error("it holds no sequences. Rebuild the alignment.")
     if len(named) > MAX_DEPTH:
@@ -49,15 +54,20 @@ def read_alignment(source: Source, sequence: str) -> tuple[str, Ints]:
     return re.sub(r"[.\-]", "", rows[query]).upper(), alignment[:, alignment[0] != GAP]
 
 
-def is_unaligned(source: Source) -> bool:
-    """Whether a FASTA file holds plain sequences, as the one that comes with a PDB entry does."""
-    rows = [row for _, row in _fasta(source)] if source.suffix in FASTA else ["-"]
+def query_of(source: Source) -> str:
+    """The sequence that an A3M or A2M file starts with. The rest is not parsed."""
+    _, row = next(_fasta(source), ("", ""))
+    return clean_sequence(re.sub(r"[.\-]", "", row), f"{source.name}: its first row")
+
+
+def _unaligned(rows: list[str]) -> bool:
     return not any("-" in row or "." in row for row in rows) and (len(rows) == 1 or len(set(map(len, rows))) > 1)
 
 
-def _fasta(source: Source) -> list[tuple[str, str]]:
-    kept = (record for record in records(source) if not _ANNOTATION.match(record[0]))
-    return [(header[:40], "".join(text.split()).rstrip("*")) for header, text, _ in islice(kept, MAX_DEPTH + 1)]
+def _fasta(source: Source) -> Iterator[tuple[str, str]]:
+    for header, text, _ in records(source):
+        if not _ANNOTATION.match(header):
+            yield header[:40], "".join(text.split()).rstrip("*")
 
 
 def _stockholm(source: Source) -> list[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import TextIO
 
@@ -12,29 +13,44 @@ TITLE_LINES = 20
 _FORMULA = re.compile(r"'*[=+\-@]")
 
 
-def read_rows(
-    source: Source, is_header: Callable[[list[str]], bool], expected: str
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's line number and its cells by lower-case column name.
+IsHeader = Callable[[list[str]], bool]
+"""Is asked about a line's cells, in lower case."""
 
-    The header is the first line that `is_header` accepts when split at tabs, commas or semicolons.
-    """
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def has_header(source: Source, is_header: IsHeader) -> bool:
+    return _find_header(source.lines(), is_header) is not None
+
+
+def _find_header(lines: Iterator[str], is_header: IsHeader) -> _Header | None:
+    """The first line that `is_header` accepts when split at tabs, commas or semicolons."""
     csv.field_size_limit(MAX_BYTES)
+    for number, line in enumerate(islice(lines, TITLE_LINES), 1):
+        for delimiter in "\t,;":
+            if is_header(names := _names(next(csv.reader([line], delimiter=delimiter), []))):
+                return _Header(number, delimiter, names)
+    return None
+
+
+def read_rows(source: Source, is_header: IsHeader, expected: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line number and its cells by lower-case column name."""
     lines = source.lines()
+    if not (header := _find_header(lines, is_header)):
+        raise source.error(f"no header line was found. It needs {expected}.")
+    above, delimiter, names = header.line, header.delimiter, header.names
     try:
-        for above, line in enumerate(islice(lines, TITLE_LINES), 1):  # noqa: B007
-            splits = {d: _names(next(csv.reader([line], delimiter=d), [])) for d in "\t,;"}
-            if delimiter := next((d for d, names in splits.items() if is_header(names)), None):
-                break
-        else:
-            raise source.error(f"no header line was found. It needs {expected}.")
-        names = splits[delimiter]
         if repeated := [name for name in names if name and names.count(name) > 1]:
             raise source.error(f"two columns are called '{repeated[0]}'. Remove one.", above)
         reader = csv.reader(lines, delimiter=delimiter, strict=True)
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if not any(cells) or _names(cells) == names:
+            if not any(cells) or (_names(cells[:1]) == names[:1] and _names(cells) == names):
                 continue
             if any(cells[len(names) :]):
                 cause = f"{len(cells)} cells are under {len(names)} column names. Quote cells that hold {delimiter!r}."

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, TextIO
+from typing import IO, Any, AnyStr, TextIO
 
 from charset_normalizer import from_bytes
 
@@ -26,6 +26,7 @@ from rsaframe.errors import InputError, require
 MAX_BYTES = 1_000_000_000  # of one file that is read whole, after unpacking
 MAX_ARCHIVE_BYTES = 50_000_000_000
 _SAMPLE = 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 ARCHIVES = (".tar", ".tar.gz", ".tgz")
 
 
@@ -59,27 +60,38 @@ class Source:
 
     def read_bytes(self) -> bytes:
         with self._open() as stream:
-            content: bytes = stream.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise self.error(f"it unpacks to more than the limit of {MAX_BYTES // 10**6:,} MB. Split it.")
-        return content
+            return self._whole(stream)
 
     def read_text(self) -> str:
-        """For formats whose content is ASCII, so that a stray byte in a remark does no harm."""
-        content = self.read_bytes()
-        return content.decode(_encoding(content[:_SAMPLE]), "replace").replace("\r\n", "\n").replace("\r", "\n")
+        with self._text() as text:
+            return self._whole(text)
 
     def lines(self) -> Iterator[str]:
         """Lines of text, streamed."""
-        with self._open() as stream:
-            text = io.TextIOWrapper(stream, encoding=_encoding(stream.peek(_SAMPLE)[:_SAMPLE]))
+        with self._text() as text:
             while line := text.readline(MAX_BYTES // 10):
                 if len(line) == MAX_BYTES // 10:
                     raise self.error("a line is over 100 MB long. Check that this is the right file.")
                 yield line
 
+    def _whole(self, stream: IO[AnyStr]) -> AnyStr:
+        content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise self.error(f"it unpacks to more than the limit of {MAX_BYTES // 10**6:,} MB. Split it.")
+        return content
+
     @contextmanager
-    def _open(self) -> Iterator[Any]:
+    def _text(self) -> Iterator[TextIO]:
+        """The start of the file decides its encoding. A stray byte further on, in some remark, must not stop a run."""
+        with self._open() as stream:
+            start = stream.peek(_SAMPLE)[:_SAMPLE]
+            match = from_bytes(start, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+            if match is None:
+                raise self.error("this is not text, or mixes encodings. Save it as plain text in UTF-8.")
+            yield io.TextIOWrapper(stream, match.encoding, "replace")
+
+    @contextmanager
+    def _open(self) -> Iterator["io.BufferedReader[Any]"]:
         try:
             with ExitStack() as stack:
                 raw: IO[bytes]
@@ -90,19 +102,10 @@ class Source:
                 stream = io.BufferedReader(raw, _SAMPLE)  # type: ignore[type-var]
                 packed = stream.peek(2)[:2] == b"\x1f\x8b"
                 yield io.BufferedReader(stack.enter_context(gzip.open(stream)), _SAMPLE) if packed else stream
-        except UnicodeDecodeError:
-            raise self.error("this is not text, or mixes encodings. Save it as plain text in UTF-8.") from None
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.error(f"the gzip data is damaged or cut short ({error}). Copy it again.") from None
         except OSError as error:
             raise self.error(f"cannot read it ({error.strerror}). Check the path.") from None
-
-
-def _encoding(start: bytes) -> str:
-    best = from_bytes(
-        start, threshold=10, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    ).best()
-    return best.encoding if best else "utf_8"
 
 
 def as_path(typed: str | PathLike[str]) -> Path:

@@ -78,10 +78,10 @@ def _with_alignment(chain: Chain, source: Source, keep_profile: bool) -> Chain:
     if source.suffix in cuff_barton.SUFFIXES:
         read = cuff_barton.read_cuff_barton(source)
         letters, rows = read.sequence, np.asarray(read.alignment)
+    elif aligned := alignment.read_alignment(source, chain.sequence):
+        letters, rows = aligned
     else:
-        if alignment.is_unaligned(source):
-            return chain
-        letters, rows = alignment.read_alignment(source, chain.sequence)
+        return chain
     placed = _placed(chain, source, letters, profiles.from_alignment(rows), profiles.thinned(rows))
     return replace(placed, profile=chain.profile) if keep_profile else placed
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import TextIO
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from rsaframe.arrays import Floats
 from rsaframe.chain import Chain, Domains
 from rsaframe.errors import InputError, require
-from rsaframe.io.delimited import TITLE_LINES, as_text, read_rows, write_rows
+from rsaframe.io.delimited import as_text, has_header, read_rows, write_rows
 from rsaframe.io.fasta import clean_sequence
 from rsaframe.io.files import Source
 
@@ -19,16 +19,15 @@ MAX_AREA = 1000.0  # Å²; a free tryptophan has under 400
 
 def is_chain_table(source: Source) -> bool:
     """Folders also hold notes, reports and results."""
-    if source.suffix not in (".tsv", ".csv", ".tab", ".txt"):
-        return False
-    lines = islice(source.lines(), TITLE_LINES)
-    return any(
-        {"id", "sequence"} <= {c.strip(' "#\r\n\ufeff') for c in re.split("[\t,;]", line.lower())} for line in lines
-    )
+    return source.suffix in (".tsv", ".csv", ".tab", ".txt") and has_header(source, _is_header)
+
+
+def _is_header(names: list[str]) -> bool:
+    return "id" in names and "sequence" in names
 
 
 def read_table(source: Source) -> list[Chain]:
-    rows = read_rows(source, lambda names: {"id", "sequence"} <= set(names), "the columns id and sequence")
+    rows = read_rows(source, _is_header, "the columns id and sequence")
     chains = [_chain(cells, f"{source.name}, line {line}") for line, cells in rows]
     if not chains:
         raise source.error("the table has no rows. Add one row for each chain.")
