@@ -1,7 +1,8 @@
 """The one error that users see, and the wording that its callers share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -11,6 +12,24 @@ class InputError(ValueError):
 def require(condition: object, message: str) -> None:
     if not condition:
         raise InputError(message)
+
+
+OnFault = Callable[[str], object] | None
+"""Is told why an item cannot be used, so that the work can go on without it. With None, the error is raised."""
+
+
+@contextmanager
+def reported(on_fault: OnFault) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if on_fault is None:
+            raise
+        on_fault(str(error))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:

@@ -8,13 +8,28 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from rsaframe.api import load
 from rsaframe.cache import digest
+from rsaframe.cli import LEFT_OUT
 from rsaframe.cli.models import default_model, open_model
 from rsaframe.cli.overrides import parse, split_off, values_of
-from rsaframe.errors import require, unknown
-from rsaframe.io.files import atomic, check_not_input, check_writable, file_name, is_stream
+from rsaframe.errors import InputError, counted, require, unknown
+from rsaframe.io.files import (
+    atomic,
+    check_not_input,
+    check_plain_text,
+    check_writable,
+    file_name,
+    files_under,
+    is_stream,
+    sources,
+)
+from rsaframe.io.profile_files import ProfileFiles
+from rsaframe.io.queries import Queries
 from rsaframe.io.resumable import Output, resumable
+from rsaframe.model import Model
 from rsaframe.options import build, options_of
+from rsaframe.progress import bars_hidden
 from rsaframe.proteome import Proteome
 from rsaframe.report.formats import ALIASES, FORMATS, Record, Result
 from rsaframe.report.painting import write_painted
@@ -37,6 +52,7 @@ class Options:
     output: Path | None = None
     format: str | None = None
     plots: Path | None = None
+    skip_invalid: bool = False
     plugin: tuple[Path, ...] = ()
 
     @property
@@ -44,7 +60,8 @@ class Options:
         """The output format: as given, or by the output's extension, or TSV."""
         valid = (*FORMATS, *STRUCTURES, *IMAGES)
         suffix = self.output.suffix.lower()[1:] if self.output else ""
-        require(suffix != "gz", f"{self.output}: output is not compressed. Leave out .gz, or pipe it to gzip.")
+        if not self.format or suffix == "gz":
+            check_plain_text(self.output)
         kind = ALIASES.get(self.format or suffix, self.format or suffix)
         if self.format and kind not in valid:
             raise unknown("format", self.format, valid)
@@ -65,18 +82,24 @@ def run(arguments: list[str]) -> int:
         check_writable(path)
         check_not_input(path, [options.input, options.model, options.database])
 
+    queries = Queries.at(options.input)
+    require(
+        kind not in STRUCTURES or queries.is_one_structure,
+        f"{options.output} would be a copy of a structure. Give one PDB or mmCIF file as input.",
+    )
     name, advice = options.model, ""
     if not name:
-        name, advice = default_model(options.task, bool(options.profiles or options.database))
+        name, advice = default_model(options.task, bool(options.profiles or options.database or queries.are_alignments))
     model, identity = open_model(name, tracking, options.task, task_options)
+    proteome = _checked(queries, model, options)
+    require(
+        kind not in IMAGES or len(proteome.keys) == 1,
+        f"{options.output} can show one protein. For a plot of each, use plots=DIR.",
+    )
     # A picture of domains also shows accessibility.
     drawn = options.plots or kind in ("html", *IMAGES)
-    companion = (
-        open_model("sequence", tracking, None, {})[0] if drawn and "boundary" in model.pipeline.task.classes else None
-    )
-    search = Search(options.database, options.search) if options.database else None
-    proteome = Proteome.of(options.input, model, options.profiles, search, companion)
-    log.info(f"Predicting {proteome.count:,} proteins with model={name}. {advice}".strip())
+    companion = load("sequence") if drawn and "boundary" in model.pipeline.task.classes else None
+    log.info(f"Predicting {counted(len(proteome.keys), 'protein')} with model={name}. {advice}".strip())
     task = model.pipeline.task
     record = {
         "model": name,
@@ -87,40 +110,52 @@ def run(arguments: list[str]) -> int:
     }
 
     if kind in FORMATS:
-        _write_text(proteome, options, record)
+        _write_text(proteome, companion, options, record)
     elif options.output:
-        _write_whole(proteome, options, options.output)
+        _write_whole(proteome, companion, options, options.output)
     if options.output and not is_stream(options.output):
         with atomic(f"{options.output}.json") as path:
             path.write_text(json.dumps(record, indent=1) + "\n")
-    return 0
+    return LEFT_OUT if proteome.faults else 0
 
 
-def _write_text(proteome: Proteome, options: Options, record: Record) -> None:
+def _checked(queries: Queries, model: Model, options: Options) -> Proteome:
+    files, search = [], None
+    if model.pipeline.needs:
+        files = list(sources(files_under(options.profiles))) if options.profiles else []
+        files += queries.sources if queries.are_alignments else []
+        search = Search(options.database, options.search) if options.database else None
+    elif options.profiles or options.database:
+        log.info("This model uses the sequence alone, so no profiles are read or searched for.")
+    proteome = Proteome.of(queries, model, ProfileFiles(files), search)
+    if (faults := proteome.faults) and not (options.skip_invalid and proteome.keys):
+        others = f" ({len(faults) - 1:,} more failed.)" if len(faults) > 1 else ""
+        way_on = f" To predict only the other {counted(len(proteome.keys), 'protein')}, add skip_invalid=true."
+        raise InputError(faults[0] + others + way_on * bool(proteome.keys))
+    for fault in faults:
+        log.warning(f"Left out {fault}")
+    return proteome
+
+
+def _write_text(proteome: Proteome, companion: Model | None, options: Options, record: Record) -> None:
     form = FORMATS[options.kind]
     job = digest(proteome.fingerprint, record, options)
     with resumable(options.output, job) if options.output else nullcontext(Output(sys.stdout.buffer)) as output:
         if output.done:
-            log.info(f"Resuming after {output.done:,} proteins.")
-        for results in proteome.results(skip=output.done):
+            log.info(f"Resuming after {counted(output.done, 'protein')}.")
+        for results in proteome.results(output.done, companion):
             start = form.between if output.done else form.head(results[0], record)
             _write_plots(options.plots, results)
-            output.append(start + form.between.join(map(form.piece, results)), len(results))
+            with bars_hidden() if output.file.isatty() else nullcontext():
+                output.append(start + form.between.join(map(form.piece, results)), len(results))
         output.file.write(form.tail.encode())
 
 
-def _write_whole(proteome: Proteome, options: Options, output: Path) -> None:
-    if options.kind in STRUCTURES:
-        require(
-            proteome.is_structure,
-            f"{output} would be a copy of a structure. Give a PDB or mmCIF file as input.",
-        )
-    else:
-        require(proteome.count == 1, f"{output} can show one protein. For a plot of each, use plots=DIR.")
-    results = [result for batch in proteome.results() for result in batch]
+def _write_whole(proteome: Proteome, companion: Model | None, options: Options, output: Path) -> None:
+    results = [result for batch in proteome.results(companion=companion) for result in batch]
     _write_plots(options.plots, results)
     if options.kind in STRUCTURES:
-        write_painted(output, options.kind, proteome.source, results)
+        write_painted(output, options.kind, proteome.queries.sources[0], results)
     else:
         _write_plot(output, results[0], options.kind)
 

@@ -8,12 +8,13 @@ from itertools import islice
 
 from rsaframe.alphabet import GAP, codes
 from rsaframe.arrays import Ints
+from rsaframe.io import fasta
 from rsaframe.io.fasta import clean_sequence, records
 from rsaframe.io.files import Source
 
 A3M = (".a3m", ".a2m")
 STOCKHOLM = (".sto", ".stk", ".stockholm")
-FASTA = (".afa", ".aln", ".msa", ".fasta", ".fas", ".fa", ".faa")
+FASTA = (".afa", ".aln", ".msa", *fasta.SUFFIXES)
 SUFFIXES = (*A3M, *STOCKHOLM, *FASTA)
 MAX_DEPTH = 1_000_000
 

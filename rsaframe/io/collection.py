@@ -5,11 +5,12 @@ import multiprocessing
 import signal
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from rsaframe.chain import Chain, with_distinct_ids
-from rsaframe.errors import InputError, require
+from rsaframe.errors import InputError, reported, require
 from rsaframe.io import coordinates, cuff_barton, dssp
 from rsaframe.io.domain_lists import read_domain_list, with_domains
 from rsaframe.io.files import Source, files_under, sources
@@ -31,10 +32,8 @@ def read_collection(path: Path, labelling: Labelling, profiles: Path | None = No
     files, attached = ProfileFiles(sources(files_under(profiles)) if profiles else found), []
     with progress("Profiles", len(chains), " chains") as bar:
         for chain in chains:
-            try:
+            with reported(left_out.append):
                 attached.append(files.attach(chain))
-            except InputError as error:
-                left_out.append(str(error))
             bar.update()
     loaded = _loaded(attached, unread + left_out)
     if profiles and not set(attached) - set(chains):
@@ -56,12 +55,10 @@ def _loaded(chains: list[Chain], left_out: list[str]) -> Loaded:
 
 
 def _sources(path: Path) -> tuple[list[Source], list[str]]:
-    found, left_out = [], []
+    found, left_out = list[Source](), list[str]()
     for file in files_under(path):
-        try:
+        with reported(left_out.append):
             found += list(sources([file]))
-        except InputError as error:
-            left_out.append(str(error))
     require(found or not left_out, "".join(left_out[:1]))
     return found, left_out
 
@@ -93,25 +90,25 @@ def _chains(
         domains = read_domain_list(listed := Source(str(labelling.domains)))
         listable, chains = chains, []
         for chain in listable:
-            try:
+            with reported(left_out.append):
                 chains.append(with_domains(chain, domains, listed))
-            except InputError as error:
-                left_out.append(str(error))
     return chains, left_out
 
 
 def _read_all(files: list[Source], labelling: Labelling) -> Iterator[list[Chain] | InputError]:
     read = partial(_read, labelling=labelling)
-    with progress("Reading", len(files), " files") as bar:
+    with progress("Reading", len(files), " files") as bar, ExitStack() as stack:
         yield read(files[0])  # first, so that the workers inherit its imports
+        bar.update()
+        rest: Iterator[list[Chain] | InputError] = map(read, files[1:])
         # Areas are computed under the GIL. Only a fork starts fast enough, and needs no __main__ guard.
-        if len(files) < 16 or cores() == 1 or sys.platform != "linux" or multiprocessing.current_process().daemon:
-            yield from (read(file) for file in files[1:] if bar.update() or True)
-            return
-        with multiprocessing.get_context("fork").Pool(cores(), _ignore_signals) as pool:
-            yield from (
-                result for result in pool.imap(read, map(Source.portable, files[1:]), 4) if bar.update() or True
-            )
+        can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
+        if can_fork and len(files) >= 16 and cores() > 1:
+            pool = stack.enter_context(multiprocessing.get_context("fork").Pool(cores(), _ignore_signals))
+            rest = pool.imap(read, map(Source.portable, files[1:]), 4)
+        for result in rest:
+            yield result
+            bar.update()
 
 
 def _ignore_signals() -> None:

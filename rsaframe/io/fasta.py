@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 
 from rsaframe.chain import MAX_LENGTH, Chain, with_distinct_ids
-from rsaframe.errors import InputError
+from rsaframe.errors import InputError, OnFault, reported
 from rsaframe.io.files import Source
 
+SUFFIXES = (".fasta", ".fas", ".fa", ".faa")
 _DECORATION = re.compile(r"[\s0-9\ufeff\u200b]+")
+_BIOMART_PLACEHOLDER = "sequenceunavailable"  # every letter of which is also an amino acid
 
 
 def clean_sequence(text: str, place: str) -> str:
     """Upper-case letters, without spaces, position numbers or a final stop. `place` starts any error message."""
-    sequence = _DECORATION.sub("", text).rstrip("*")
-    if not sequence:
+    sequence = _DECORATION.sub("", text).rstrip("*").removesuffix(".")  # gffread writes a stop as a dot
+    if not sequence or sequence.lower() == _BIOMART_PLACEHOLDER:
         raise InputError(f"{place} has no sequence. Add one, or remove the record.")
     if odd := re.search("[^A-Za-z]", sequence):
         remedy = {"-": "Remove the alignment gaps.", "*": "Cut the sequence at its stop codon."}
@@ -50,14 +52,19 @@ def records(source: Source) -> Iterator[tuple[str, str, int]]:
     yield header, "".join(parts), first
 
 
-def read_fasta(source: Source) -> Iterator[Chain]:
+def read_fasta(source: Source, on_fault: OnFault = None) -> Iterator[Chain]:
     """Stream the chains. The id is the header's first word."""
 
     def chains() -> Iterator[Chain]:
         for header, text, line in records(source):
-            if not header:
-                raise source.error("the record has no name. Put one after the '>'.", line)
-            name, place = header.split()[0], f"{source.name}, line {line}"
-            yield Chain(name, clean_sequence(text, f"{place}: {name}"), source=place)
+            with reported(on_fault):
+                if not header:
+                    raise source.error("the record has no name. Put one after the '>'.", line)
+                name, place = header.split()[0], f"{source.name}, line {line}"
+                yield Chain(name, clean_sequence(text, f"{place}: {name}"), source=place)
 
     return with_distinct_ids(chains())
+
+
+def as_record(header: str, sequence: str) -> str:
+    return f">{header}\n{sequence}\n"

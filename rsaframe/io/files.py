@@ -202,6 +202,12 @@ def check_writable(target: Path) -> None:
         raise InputError(f"{target}: cannot write there ({error.strerror}). Choose another place.") from None
 
 
+def check_plain_text(target: Path | None) -> None:
+    """Text under such a name would be taken for a damaged file."""
+    if target and target.suffix.lower() in (".gz", ".bz2", ".xz", ".zip", ".xlsx", ".xls", ".ods", ".parquet"):
+        raise InputError(f"{target}: the output is plain text, not {target.suffix}. End its name in .tsv or .csv.")
+
+
 def check_not_input(output: Path, inputs: Iterable[object]) -> None:
     for given in inputs:
         same = isinstance(given, str | Path) and Path(given).is_file() and output.is_file() and output.samefile(given)

@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,18 +24,42 @@ SUFFIXES = (*pssm.SUFFIXES, ".hhm", *cuff_barton.SUFFIXES, *alignment.SUFFIXES)
 class ProfileFiles:
     def __init__(self, sources: Iterable[Source]) -> None:
         self._by_name: dict[str, list[Source]] = defaultdict(list)
+        self._a3m: dict[str, Source] = {}
         for source in sources:
             if source.suffix in SUFFIXES:
-                for name in dict.fromkeys(
-                    [source.stem, Source(source.stem).stem if _wraps_fasta(source) else source.stem]
-                ):
+                for name in {source.stem, Source(source.stem).stem if _wraps_fasta(source) else source.stem}:
                     self._by_name[name].append(source)
+            if source.suffix in alignment.A3M:
+                self._a3m[source.name] = source
 
-    def attach(self, chain: Chain) -> Chain:
-        """The chain with the profile and alignment that are filed under its id, if any are."""
+    def attach(self, chain: Chain, *, scored: bool = True) -> Chain:
+        """The chain with the profile and alignment that are filed under its id, or else an A3M of its sequence.
+
+        Without `scored` the files are read and checked as usual, but the costly step is left out: the chain gets
+        the whole alignment, and zeros for the profile that would be made from it.
+        """
+        if chain.source in self._a3m:
+            return _with_alignment(chain, self._a3m[chain.source], False, scored)
+        named = self._with_named(chain, scored)
+        if named.profile is None and chain.sequence in self._by_sequence:
+            return _with_alignment(chain, self._by_sequence[chain.sequence], False, scored)
+        return named
+
+    @cached_property
+    def _by_sequence(self) -> dict[str, Source]:
+        """ColabFold numbers its alignments, and AlphaFold gives all of them one name."""
+        found: dict[str, Source] = {}
+        for source in self._a3m.values():
+            with suppress(InputError):
+                found.setdefault(alignment.query_of(source), source)
+        return found
+
+    def _with_named(self, chain: Chain, scored: bool) -> Chain:
         names = [chain.id, *chain.aliases]
         if entry := re.fullmatch(r"(\d\w{3})_(\w+)", chain.id):  # 1abc_A is also filed as 1abcA and 1abc
             names += [entry[1] + entry[2], entry[1]]
+        if entry := re.fullmatch(r"(?:sp|tr)\|([^|]+)\|.*", chain.id):  # and a UniProt entry by its accession
+            names.append(entry[1])
         spellings = (spelling for name in names for spelling in (name, re.sub(r"[^\w.\-]", "_", name)))
         name = next((spelling for spelling in spellings if spelling in self._by_name), "")
         # A file named after a whole entry may be that of another of its chains.
@@ -41,10 +67,10 @@ class ProfileFiles:
         given, has_profile = chain, False
         for source in sorted(self._by_name.get(name, []), key=lambda source: SUFFIXES.index(source.suffix)):
             try:
-                if source.suffix not in (*pssm.SUFFIXES, ".hhm"):
-                    chain = _with_alignment(chain, source, has_profile) if chain.alignment is given.alignment else chain
-                elif not has_profile:
-                    chain, has_profile = _with_profile(chain, source), True
+                if source.suffix in (*pssm.SUFFIXES, ".hhm"):
+                    chain, has_profile = chain if has_profile else _with_profile(chain, source), True
+                elif chain.alignment is given.alignment:
+                    chain = _with_alignment(chain, source, has_profile, scored)
             except _Mismatch:
                 if not may_be_another:
                     raise
@@ -74,7 +100,7 @@ def _fits(scores: Floats, sequence: str) -> bool:
     return bool(scores[known, residues[known]].sum() >= 0.15 * BLOSUM62.diagonal()[residues[known]].sum())
 
 
-def _with_alignment(chain: Chain, source: Source, keep_profile: bool) -> Chain:
+def _with_alignment(chain: Chain, source: Source, keep_profile: bool, scored: bool) -> Chain:
     if source.suffix in cuff_barton.SUFFIXES:
         read = cuff_barton.read_cuff_barton(source)
         letters, rows = read.sequence, np.asarray(read.alignment)
@@ -82,7 +108,8 @@ def _with_alignment(chain: Chain, source: Source, keep_profile: bool) -> Chain:
         letters, rows = aligned
     else:
         return chain
-    placed = _placed(chain, source, letters, profiles.from_alignment(rows), profiles.thinned(rows))
+    scores = profiles.from_alignment(rows) if scored and not keep_profile else np.zeros((len(letters), 20), np.float32)
+    placed = _placed(chain, source, letters, scores, profiles.thinned(rows) if scored else rows)
     return replace(placed, profile=chain.profile) if keep_profile else placed
 
 
@@ -90,8 +117,11 @@ def _placed(chain: Chain, source: Source, letters: str, scores: Floats, rows: In
     positions = locate(chain, letters, source)
     covered = positions >= 0
     # The profile knows the residues that a structure's gaps hid.
-    sequence = "".join(letters[p] if a == "X" and p >= 0 and _is_gap(chain, k) else a
-                       for k, (a, p) in enumerate(zip(chain.sequence, positions.tolist(), strict=True)))  # fmt: skip
+    filled = list(chain.sequence)
+    for k in (match.start() for match in re.finditer("X", chain.sequence)):
+        if covered[k] and _is_gap(chain, k):
+            filled[k] = letters[positions[k]]
+    sequence = "".join(filled)
     profile = np.where(covered[:, None], scores[positions], profiles.from_sequence(sequence))
     if rows is not None:
         rows = np.where(covered, rows[:, positions], np.uint8(GAP))
@@ -109,6 +139,8 @@ def locate(chain: Chain, letters: str, source: Source) -> Ints:
     The two must be the same sequence, except that a structure may show only part of it.
     """
     ours, theirs = codes(chain.sequence), codes(letters)
+    if chain.sequence == letters:
+        return np.arange(len(ours))
     if len(ours) == len(theirs):
         wild = np.isin(list(chain.sequence), ["U", "O"]) | (ours == UNKNOWN) | (theirs == UNKNOWN)
         differing = np.flatnonzero((ours != theirs) & ~wild)

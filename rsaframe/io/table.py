@@ -9,7 +9,7 @@ import numpy as np
 
 from rsaframe.arrays import Floats
 from rsaframe.chain import Chain, Domains
-from rsaframe.errors import InputError, require
+from rsaframe.errors import InputError, OnFault, reported, require
 from rsaframe.io.delimited import as_text, has_header, read_rows, write_rows
 from rsaframe.io.fasta import clean_sequence
 from rsaframe.io.files import Source
@@ -26,10 +26,12 @@ def _is_header(names: list[str]) -> bool:
     return "id" in names and "sequence" in names
 
 
-def read_table(source: Source) -> list[Chain]:
-    rows = read_rows(source, _is_header, "the columns id and sequence")
-    chains = [_chain(cells, f"{source.name}, line {line}") for line, cells in rows]
-    if not chains:
+def read_table(source: Source, on_fault: OnFault = None) -> list[Chain]:
+    chains, line = [], None
+    for line, cells in read_rows(source, _is_header, "the columns id and sequence"):
+        with reported(on_fault):
+            chains.append(_chain(cells, f"{source.name}, line {line}"))
+    if line is None:
         raise source.error("the table has no rows. Add one row for each chain.")
     return chains
 
