@@ -1,5 +1,6 @@
 """Calls plugins and checks what they return, so that a fault is laid at the right door."""
 
+import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -20,6 +21,8 @@ def blaming(plugin: object) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+            raise  # the disk's fault, not the plugin's
         cause = str(error) if isinstance(error, _BrokenContract) else f"it raised {type(error).__name__}: {error}"
         raise PluginError(f"{origin_of(plugin)} failed: {cause}") from error
 

@@ -1,5 +1,7 @@
 """Finds ESM-2's weights: a pinned download from the Hugging Face hub, or a local folder."""
 
+import json
+import logging
 import os
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +10,7 @@ from pathlib import Path
 
 from rsaframe.cache import file_digest
 from rsaframe.errors import InputError, require, unknown
+from rsaframe.io.files import as_path
 
 _PINNED = {
     "8M": ("facebook/esm2_t6_8M_UR50D", "c731040fcd8d73dceaa04b0a8e6329b345b0f5df"),
@@ -16,6 +19,7 @@ _PINNED = {
     "650M": ("facebook/esm2_t33_650M_UR50D", "08e4846e537177426273712802403f7ba8261b6c"),
 }
 _FILES = ["config.json", "vocab.txt", "model.safetensors"]
+log = logging.getLogger("rsaframe.esm")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Checkpoint:
                     (self.folder / file).is_file(),
                     f"{self.folder} has no {file}. It needs {', '.join(_FILES)}.",
                 )
+            require(_is_whole(self.folder), f"{self.folder}: the checkpoint is damaged or cut short. Copy it again.")
 
     @cached_property
     def identity(self) -> str:
@@ -41,21 +46,55 @@ class Checkpoint:
     @cached_property
     def folder(self) -> Path:
         if not self._pinned:
-            return Path(self.name).expanduser()
+            return as_path(self.name)
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        from huggingface_hub import hf_hub_download
-
-        repository, revision = self._pinned
         try:
-            paths = [hf_hub_download(repository, file, revision=revision) for file in _FILES]
+            return _downloaded(*self._pinned)
         except Exception as error:  # the hub's client raises its own, its HTTP library's and the system's
+            cause = getattr(error, "strerror", None) or type(error).__name__
             raise InputError(
-                f"Cannot download {repository} ({type(error).__name__}). Check the network and the free disk space, "
-                "or copy the Hugging Face cache (HF_HOME) from a machine that has it. model=sequence needs no download."
+                f"Cannot download {self._pinned[0]} ({cause}). Check the network and the free disk space, "
+                "or copy the Hugging Face cache (HF_HOME) from a machine that has it. "
+                "model=sequence and model=domain-sequence need no download."
             ) from error
-        return Path(paths[0]).parent
 
     @property
     def _pinned(self) -> tuple[str, str] | None:
         known = (pin for size, pin in _PINNED.items() if self.name in (size, pin[0], pin[0].split("/")[1]))
         return next(known, None)
+
+
+def _downloaded(repository: str, revision: str) -> Path:
+    """From the hub's cache if it is whole there, without touching the network."""
+    import huggingface_hub as hub
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    def fetch(*, local: bool = False, again: bool = False) -> Path:
+        paths = [
+            hub.hf_hub_download(repository, file, revision=revision, local_files_only=local, force_download=again)
+            for file in _FILES
+        ]
+        return Path(paths[0]).parent
+
+    try:
+        if _is_whole(folder := fetch(local=True)):
+            return folder
+        damaged = True
+    except LocalEntryNotFoundError:
+        damaged = False
+    # With no network this fails at once, where a download would retry for half a minute.
+    size = hub.get_hf_file_metadata(hub.hf_hub_url(repository, _FILES[-1], revision=revision)).size or 0
+    why = "as the copy here is damaged" if damaged else "once"
+    log.info(f"Downloading {repository} ({size / 1e6:,.0f} MB), {why}.")
+    return fetch(again=damaged)
+
+
+def _is_whole(folder: Path) -> bool:
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        json.loads((folder / "config.json").read_bytes())
+        with safe_open(folder / "model.safetensors", "numpy"):
+            return "X" in (folder / "vocab.txt").read_text().split()
+    except (SafetensorError, ValueError):
+        return False

@@ -156,13 +156,20 @@ class _Spool:
         weakref.finalize(self, self._file.close)
 
     def keep(self, content: bytes) -> Callable[[], bytes]:
-        start = self._file.seek(0, os.SEEK_END)
-        self._file.write(content)
+        with writing(temporary_folder()):
+            start = self._file.seek(0, os.SEEK_END)
+            self._file.write(content)
+            self._file.flush()
         return partial(self._read, start, len(content))
 
     def _read(self, start: int, size: int) -> bytes:
         self._file.seek(start)
         return self._file.read(size)
+
+
+def temporary_folder() -> str:
+    """As a message names it."""
+    return f"{tempfile.gettempdir()} (the temporary folder, set by TMPDIR)"
 
 
 def is_stream(path: Path) -> bool:
@@ -172,18 +179,31 @@ def is_stream(path: Path) -> bool:
 
 
 @contextmanager
+def writing(place: object, stand_in: Path | None = None) -> Iterator[None]:
+    """The system does not say which file filled the disk. This names `place` for it, and for a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (error.filename is None or str(error.filename) == str(stand_in)):
+            error.filename = str(place)
+        raise
+
+
+@contextmanager
 def atomic(path: str | PathLike[str]) -> Iterator[Path]:
     """A temporary path that replaces `path` only if the block succeeds."""
     target = as_path(path)
     if is_stream(target):
-        yield target
+        with writing(path):
+            yield target
         return
     target = target.resolve()
     check_writable(target)
     temporary = target.with_name(f".{uuid.uuid4().hex[:12]}.{target.name[-100:]}")
     try:
-        yield temporary
-        temporary.replace(target)
+        with writing(path, temporary):
+            yield temporary
+            temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -1,6 +1,7 @@
 """An output file that is written in steps, survives a kill, and takes its name only when complete."""
 
 import json
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +12,9 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from rsaframe.errors import InputError
-from rsaframe.io.files import atomic, is_stream
+from rsaframe.io.files import atomic, is_stream, writing
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -36,10 +39,10 @@ class Output:
 def resumable(target: Path, job: str) -> Iterator[Output]:
     """Continues where an interrupted run left off, if it had the same `job`: a hash of its input and settings."""
     if is_stream(target):
-        with target.open("ab") as stream:
+        with writing(target), target.open("ab") as stream:
             yield Output(stream)
         return
-    target = target.resolve()
+    named, target = target, target.resolve()
     partial, checkpoint, lock = (target.with_name(f".{target.name}.{kind}") for kind in ("partial", "progress", "lock"))
     try:
         held = FileLock(lock).acquire(timeout=0)
@@ -54,13 +57,15 @@ def resumable(target: Path, job: str) -> Iterator[Output]:
         if not done:
             checkpoint.unlink(missing_ok=True)
         try:
-            with partial.open("ab") as file:
+            with writing(named, partial), partial.open("ab") as file:
                 file.truncate(size)
                 file.seek(size)
                 yield Output(file, done, checkpoint, job)
             partial.replace(target)
             checkpoint.unlink(missing_ok=True)
         finally:
-            if not checkpoint.exists():
+            if checkpoint.exists():
+                log.info(f"The work so far is kept beside {named}. The same command continues from there.")
+            else:
                 partial.unlink(missing_ok=True)
             lock.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from rsaframe.alphabet import AMINO_ACIDS, codes
 from rsaframe.cache import Cache, Entry, digest, file_digest
 from rsaframe.chain import Chain
 from rsaframe.errors import require, unknown
-from rsaframe.progress import progress
+from rsaframe.progress import bars_hidden, progress
 from rsaframe.search import mmseqs, psiblast
 
 _PROGRAMS = {"mmseqs": mmseqs.search, "psiblast": psiblast.search}
@@ -58,7 +58,8 @@ class Search:
             with progress("Searching", len(missing), " chains") as bar:
                 _PROGRAMS[self.program](missing, self.database, self.identity, self.iterations, keep)
         if alone := sum(len(entry["alignment"]) == 1 for entry in found.values()):
-            log.info(f"{alone} of {len(found)} sequences had no hit, and get a profile from the sequence alone.")
+            with bars_hidden():
+                log.info(f"{alone} of {len(found)} sequences had no hit, and get a profile from the sequence alone.")
         entries = [found[queries[chain.sequence]] if chain in lacking else None for chain in chains]
         return [
             replace(

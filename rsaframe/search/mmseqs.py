@@ -1,13 +1,12 @@
 """MMseqs2's iterative profile search."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from rsaframe import profiles
 from rsaframe.parallel import cores
-from rsaframe.search.programs import E_VALUE, Keep, database_sequences, prepared, require_program, run, stack
+from rsaframe.search.programs import E_VALUE, Keep, database_sequences, prepared, require_program, run, stack, workspace
 
 BATCH = 1000  # each batch loads the database again, and an interruption loses one batch
 INDEXED_FROM = 20_000_000  # bytes; even the smallest index takes nearly a gigabyte
@@ -32,33 +31,17 @@ def search(queries: Sequence[str], database: Path, identity: str, iterations: in
         hits = _hits(folder, [query for query in batch if len(query.replace("X", "")) >= SHORTEST], iterations)
         for query in batch:
             alignment = stack(query, hits.get(query, ()))
-            keep(
-                query,
-                {"profile": profiles.from_alignment(alignment), "alignment": profiles.thinned(alignment)},
-            )
+            keep(query, {"profile": profiles.from_alignment(alignment), "alignment": profiles.thinned(alignment)})
 
 
 def _hits(folder: Path, queries: Sequence[str], iterations: int) -> dict[str, list[tuple[str, str, str]]]:
     hits = defaultdict(list)
     if not queries:
         return {}
-    with tempfile.TemporaryDirectory() as name:
-        work = Path(name)
-        (work / "target").symlink_to(folder.resolve())
-        (work / "query.fa").write_text("".join(f">{k}\n{query}\n" for k, query in enumerate(queries)))
+    with workspace(folder, queries) as work:
         threads = ("--threads", cores())
         run(work, "mmseqs", "createdb", "query.fa", "query", "--dbtype", 1)
-        options = (
-            "--num-iterations",
-            iterations,
-            "-e",
-            E_VALUE,
-            "--e-profile",
-            E_VALUE,
-            "-s",
-            SENSITIVITY,
-            "-a",
-        )
+        options = ("--num-iterations", iterations, "-e", E_VALUE, "--e-profile", E_VALUE, "-s", SENSITIVITY, "-a")
         run(work, "mmseqs", "search", "query", "target/db", "result", "tmp", *options, *threads)
         columns = ("--format-output", "query,qstart,qaln,taln")
         run(work, "mmseqs", "convertalis", "query", "target/db", "result", "hits", *columns, *threads)

@@ -2,7 +2,9 @@
 
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +12,10 @@ from filelock import FileLock
 
 from rsaframe.alphabet import GAP, codes
 from rsaframe.arrays import Ints
-from rsaframe.cache import Cache, Entry
+from rsaframe.cache import Cache, Entry, digest
 from rsaframe.errors import InputError, require
-from rsaframe.io.fasta import clean_sequence, records
-from rsaframe.io.files import Source
+from rsaframe.io.fasta import as_record, clean_sequence, records
+from rsaframe.io.files import Source, temporary_folder, writing
 
 E_VALUE = "0.001"
 Keep = Callable[[str, Entry], None]
@@ -39,17 +41,46 @@ def run(folder: Path, *command: object) -> str:
 
 
 def prepared(name: str, build: Callable[[Path], None]) -> Path:
-    """A folder in the cache that `build` has filled, once."""
+    """A folder in the cache that `build` has filled: once, and again if any of its files has changed since.
+
+    The programs do not notice every kind of damage. With a cut-off database PSI-BLAST just finds nothing.
+    """
     folder = Cache("databases").folder / name
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        if not folder.exists():
-            partial = folder.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)
+    seal, partial = folder.with_suffix(".seal"), folder.with_suffix(".partial")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            with suppress(OSError):
+                if (sealed := set(seal.read_bytes().split())) and sealed <= _stamps(folder):
+                    return folder
+            for stale in (folder, partial):
+                shutil.rmtree(stale, ignore_errors=True)
             partial.mkdir()
-            build(partial)
-            partial.rename(folder)
+            try:
+                build(partial)
+                partial.rename(folder)
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
+            seal.write_bytes(b"\n".join(_stamps(folder)))
+    except OSError as error:
+        raise InputError(
+            f"{folder.parent}: cannot prepare the database there ({error.strerror}). "
+            "Make room, or set RSAFRAME_CACHE to another folder."
+        ) from None
     return folder
+
+
+def _stamps(folder: Path) -> set[bytes]:
+    return {digest(path.name, path.lstat().st_size, path.lstat().st_mtime_ns).encode() for path in folder.iterdir()}
+
+
+@contextmanager
+def workspace(database: Path, queries: Iterable[str]) -> Iterator[Path]:
+    """A temporary folder with the queries, named by number, in query.fa, and the prepared `database` as target/."""
+    with writing(temporary_folder()), tempfile.TemporaryDirectory() as name:
+        Path(name, "target").symlink_to(database.resolve())
+        Path(name, "query.fa").write_text("".join(as_record(str(k), query) for k, query in enumerate(queries)))
+        yield Path(name)
 
 
 def database_sequences(database: Path) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """PSI-BLAST with Kim & Park's settings, on a masked copy of the database."""
 
-import tempfile
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -10,7 +9,7 @@ from rsaframe.io.files import Source
 from rsaframe.io.pssm import read_pssm
 from rsaframe.parallel import thread_map
 from rsaframe.search.masking import masked
-from rsaframe.search.programs import E_VALUE, Keep, database_sequences, prepared, require_program, run, stack
+from rsaframe.search.programs import E_VALUE, Keep, database_sequences, prepared, require_program, run, stack, workspace
 
 
 def search(queries: Sequence[str], database: Path, identity: str, iterations: int, keep: Keep) -> None:
@@ -29,10 +28,7 @@ def search(queries: Sequence[str], database: Path, identity: str, iterations: in
 
     def one(query: str) -> None:
         """One query to a process: given several, PSI-BLAST keeps only the last profile."""
-        with tempfile.TemporaryDirectory() as name:
-            work = Path(name)
-            (work / "target").symlink_to(folder.resolve())
-            (work / "query.fa").write_text(f">query\n{query}\n")
+        with workspace(folder, [query]) as work:
             report = "" if not query.strip("X") else run(
                 work, "psiblast", "-query", "query.fa", "-db", "target/db", "-num_iterations", iterations,
                 "-evalue", E_VALUE, "-inclusion_ethresh", E_VALUE, "-outfmt", "7 qstart qseq sseq",

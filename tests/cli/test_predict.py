@@ -72,7 +72,7 @@ def test_a_fault_in_the_last_record_leaves_the_old_output(cli, tmp_path):
 
 
 def test_a_full_disk_is_one_line(cli, proteins):
-    assert "No space left" in cli("predict", proteins, SEQUENCE, "output=/dev/full", status=1).stderr
+    assert "/dev/full: No space left" in cli("predict", proteins, SEQUENCE, "output=/dev/full", status=1).stderr
 
 
 @pytest.mark.parametrize("kind", ["tsv", "json"])

@@ -1,0 +1,83 @@
+"""A full disk, damaged caches and no network: a clear message or a repair, and nothing lost."""
+
+import errno
+import json
+
+import numpy as np
+import pytest
+
+from rsaframe import InputError, contracts
+from rsaframe.io.files import atomic
+from rsaframe.io.resumable import resumable
+from rsaframe.search.programs import prepared
+from rsaframe_plugins.esm.checkpoints import Checkpoint
+
+
+def fill_the_disk(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_full_disk_names_the_users_file_and_no_plugin(tmp_path):
+    for writer in (atomic(tmp_path / "out"), resumable(tmp_path / "out", "job")):
+        with pytest.raises(OSError) as caught, contracts.blaming(object()), writer:
+            fill_the_disk()
+        assert caught.value.filename == str(tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_prepared_database_is_built_again_if_damaged_and_leaves_nothing_if_it_fails():
+    built = []
+
+    def build(folder):
+        built.append(folder)
+        (folder / "db").write_text("whole")
+
+    folder = prepared("mishap", build)
+    assert prepared("mishap", build) == folder and len(built) == 1
+    for damage in (lambda: (folder / "db").write_text("cut"), (folder / "db").unlink):
+        damage()
+        assert (prepared("mishap", build) / "db").read_text() == "whole"
+    with pytest.raises(InputError, match=r"No space left.*RSAFRAME_CACHE"):
+        prepared("too-large", lambda folder: fill_the_disk(build(folder)))
+    assert not built[-1].exists()
+
+
+def write_checkpoint(folder):
+    folder.mkdir(exist_ok=True)
+    (folder / "config.json").write_text(json.dumps({}))
+    (folder / "vocab.txt").write_text("A\nX\n")
+    pytest.importorskip("safetensors.numpy").save_file({"weight": np.zeros(100)}, folder / "model.safetensors")
+
+
+def cut_short(folder):
+    (folder / "model.safetensors").write_bytes((folder / "model.safetensors").read_bytes()[:-8])
+
+
+def test_a_checkpoint_folder_opens_as_typed_and_is_refused_if_cut_short(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_checkpoint(tmp_path / "~draft")
+    Checkpoint("~draft").check()
+    cut_short(tmp_path / "~draft")
+    with pytest.raises(InputError, match="~draft: the checkpoint is damaged"):
+        Checkpoint("~draft").check()
+
+
+def test_the_network_is_used_only_to_replace_damaged_weights(tmp_path, monkeypatch):
+    def download(_, file, *, force_download, **__):
+        if force_download:
+            write_checkpoint(tmp_path)
+        return tmp_path / file
+
+    def offline(_):
+        raise ConnectionError
+
+    hub = pytest.importorskip("huggingface_hub")
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    monkeypatch.setattr(hub, "get_hf_file_metadata", offline)
+    write_checkpoint(tmp_path)
+    whole = (Checkpoint("8M").folder / "model.safetensors").read_bytes()
+    cut_short(tmp_path)
+    with pytest.raises(InputError, match="Cannot download"):
+        _ = Checkpoint("8M").folder
+    monkeypatch.setattr(hub, "get_hf_file_metadata", lambda _: type("Metadata", (), {"size": len(whole)}))
+    assert (Checkpoint("8M").folder / "model.safetensors").read_bytes() == whole
