@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import json
 import textwrap
 
 from rsaframe.cli.overrides import parse
@@ -38,15 +39,9 @@ def _options(cls: type, prefix: str) -> str:
 def _typed(value: object) -> str:
     if isinstance(value, list | tuple):
         return f"[{','.join(map(str, value))}]"
-    return (
-        "..."
-        if value is dataclasses.MISSING
-        else "null"
-        if value is None
-        else str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-    )
+    if value is dataclasses.MISSING:
+        return "..."
+    return json.dumps(value) if value is None or isinstance(value, bool) else str(value)
 
 
 def _indented(text: str) -> None:

@@ -15,7 +15,7 @@ from rsaframe.model import Model, batches
 from rsaframe.options import build, option_fields, options_of
 from rsaframe.registry import origin_of
 from rsaframe.report.run_files import write_metrics
-from rsaframe.report.summary import score_table
+from rsaframe.report.summary import score_table, size_of
 from rsaframe.settings import SEQUENCE_ONLY_ENCODER, resolve
 from rsaframe.stages import Prediction
 from rsaframe.study import Study
@@ -41,22 +41,16 @@ def run(arguments: list[str]) -> int:
         check_writable(options.output / "metrics.json")
     model = open_model(options.model, tracking, None, {})[0] if options.model else None
     theirs = read_predictions(options.predictions) if options.predictions else {}
-    kind = (
-        origin_of(model.pipeline.task).name
-        if model
-        else "domain"
-        if "domains" in next(iter(theirs.values()))[0]
-        else "rsa"
-    )
+    if model:
+        kind = origin_of(model.pipeline.task).name
+    else:
+        kind = "domain" if next(iter(theirs.values())).kind == "domains" else "rsa"
 
     own = {f"task.{name}": value for name, value in options_of(model.pipeline.task).items()} if model else {}
     given = {"encoder": SEQUENCE_ONLY_ENCODER, "task": kind, **(own if kind != "rsa" else {}), **values}
     chains, left_out = resolve(given).dataset.load()
-    if (
-        given["task"] == "rsa"
-        and "task" not in values
-        and any(c.asa is None and "exposed" in c.columns for c in chains)
-    ):
+    two_states = any(chain.asa is None and "exposed" in chain.columns for chain in chains)
+    if two_states and kind == "rsa" and "task" not in values:
         given["task"] = "rsa2"
     tested = [replace(chain, split=None) for chain in chains if chain.split != "train"]
     study = Study.of(resolve(given), tested, left_out)
@@ -72,7 +66,7 @@ def run(arguments: list[str]) -> int:
         for name, value in study.settings.parameters().items()
         if name.startswith("task") and value is not None
     )
-    print(f"{shown}\n{len(study.chains):,} chains, {sum(map(len, study.chains)):,} residues\n\n{score_table(scores)}")
+    print(f"{shown}\n{size_of(study.chains)}\n\n{score_table(scores)}")
     if options.output:
         write_metrics(options.output, scores.metrics)
     return LEFT_OUT if left_out else 0

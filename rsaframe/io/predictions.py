@@ -1,8 +1,7 @@
 """Other tools' predictions: a table, or a folder with one table for each chain."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,69 +11,118 @@ from rsaframe.arrays import Floats
 from rsaframe.chain import Chain
 from rsaframe.errors import InputError, require
 from rsaframe.io.delimited import read_rows
-from rsaframe.io.files import files_under, sources
-from rsaframe.io.table import parse_domains
+from rsaframe.io.files import ARCHIVES, Source, files_under, sources
+from rsaframe.io.table import MAX_AREA, parse_domains
 from rsaframe.surface import maximum_areas
 
-_VALUES = ("asa", "rsa", "domains")
-Rows = list[dict[str, str]]
+SUFFIXES = (".csv", ".tsv", ".reprof")
+
+# Each under our name, NetSurfP's and reprof's, in order of preference.
+_KINDS = {"asa": "asa", "pacc": "asa", "rsa": "rsa", "domains": "domains"}
+_POSITIONS = ("position", "n", "no")
+_RESIDUES = ("residue", "seq", "aa")
 
 
-def read_predictions(path: Path) -> dict[str, Rows]:
-    """Rows by chain. Without an `id` column, the file's name is the id."""
-    by_chain = defaultdict(list)
-    for source in sources(files_under(path)):
-        if path.is_dir() and source.suffix not in (".csv", ".tsv"):
-            continue
-        for _, cells in read_rows(
-            source, lambda names: any(v in names for v in _VALUES), "a column rsa, asa or domains"
-        ):
-            by_chain[cells.get("id", "").lstrip(">") or source.stem].append(cells)
-    require(by_chain, f"{path} holds no predictions. Check the path.")
-    # Some tools keep the whole FASTA header.
-    return {name.split()[0]: rows for name, rows in by_chain.items() if name.strip()} | dict(by_chain)
+@dataclass
+class Predicted:
+    """One chain's rows."""
+
+    place: str
+    kind: str
+    """asa, rsa or domains."""
+    rows: list[tuple[float, str, str]] = field(default_factory=list)
+    """The position, the residue and the value."""
+
+    @property
+    def letters(self) -> str:
+        return "".join(residue for _, residue, _ in self.rows)
 
 
-def as_labels(path: Path, predictions: dict[str, Rows], chains: Sequence[Chain], scale: str) -> list[Chain]:
+def read_predictions(path: Path) -> dict[str, Predicted]:
+    """By id. Without an `id` column, the file's name is the id."""
+    several = path.is_dir() or path.name.lower().endswith(ARCHIVES)
+    found = from_tables(source for source in sources(files_under(path)) if source.suffix in SUFFIXES or not several)
+    require(found, f"{path} holds no predictions. Give a table, or a folder of {', '.join(SUFFIXES)} files.")
+    return found
+
+
+def from_tables(tables: Iterable[Source]) -> dict[str, Predicted]:
+    found: dict[str, Predicted] = {}
+    for source in tables:
+        for line, cells in read_rows(source, _is_header, "a column rsa, asa or domains"):
+            value, position, residue = (_column(cells, names) for names in (_KINDS, _POSITIONS, _RESIDUES))
+            if (name := cells.get("id", "").lstrip(">").strip() or source.stem) not in found:
+                found[name] = Predicted(f"{source.name}: {name}", _KINDS[value])
+            try:
+                order = float(cells.get(position) or 0)
+            except ValueError:
+                raise source.error(f"the position '{cells[position]}' is not a number. Correct it.", line) from None
+            found[name].rows.append((order, (cells.get(residue) or "X").upper()[0], cells[value]))
+    for predicted in found.values():
+        predicted.rows.sort(key=lambda row: row[0])
+    return found
+
+
+def _is_header(names: list[str]) -> bool:
+    # reprof explains each column on a line of its own, above the header.
+    return any(name in names for name in _KINDS) and ("pacc" not in names or "aa" in names)
+
+
+def _column(cells: Mapping[str, str], names: Iterable[str]) -> str:
+    for name in names:
+        if name in cells:
+            return name
+    return "absent"
+
+
+def as_labels(path: Path, predictions: Mapping[str, Predicted], chains: Sequence[Chain], scale: str) -> list[Chain]:
     """The chains, with the predictions in place of their labels. `scale` is that of an `rsa` column."""
-    missing = [chain.id for chain in chains if not predictions.keys() & {chain.id, *chain.aliases}]
+    own = _matched(path, predictions, chains)
+    for other in own:
+        require(other.kind == own[0].kind, f"{other.place} has {other.kind}, but others have {own[0].kind}. Give one.")
+    pairs = list(zip(chains, own, strict=True))
+    if own[0].kind == "domains":
+        return [replace(c, asa=None, domains=parse_domains(p.rows[0][2], len(c), p.place)) for c, p in pairs]
+    values = [_values(*pair) for pair in pairs]
+    if own[0].kind == "rsa":
+        unit = 100 if np.concatenate(values).mean() > 1.5 else 1  # percent
+        values = [part / unit * maximum_areas(c.sequence, scale) for c, part in zip(chains, values, strict=True)]
+    return [replace(chain, asa=areas, domains=None) for chain, areas in zip(chains, values, strict=True)]
+
+
+def _matched(path: Path, predictions: Mapping[str, Predicted], chains: Sequence[Chain]) -> list[Predicted]:
+    """By id, or else by sequence: some tools keep the whole FASTA header, and servers rewrite it."""
+    by_id = {name.partition(" ")[0]: predicted for name, predicted in predictions.items()} | dict(predictions)
+    by_sequence = {predicted.letters: predicted for predicted in predictions.values()}
+    found = [
+        by_id.get(chain.id)
+        or by_sequence.get(chain.sequence)
+        or next((by_id[name] for name in chain.aliases if name in by_id), None)
+        for chain in chains
+    ]
+    missing = [chain.id for chain, predicted in zip(chains, found, strict=True) if not predicted]
     require(
         not missing,
         f"{path} has no prediction for {len(missing)} of the {len(chains)} chains, such as {', '.join(missing[:3])}. "
         "Scores compare only on the same chains: predict these, or take them out of the dataset.",
     )
-    own = [next(predictions[name] for name in (chain.id, *chain.aliases) if name in predictions) for chain in chains]
-    column = next(name for name in _VALUES if name in own[0][0])
-    if column == "domains":
-        found = [
-            parse_domains(rows[0].get(column, ""), len(c), f"{path}: {c.id}")
-            for c, rows in zip(chains, own, strict=True)
-        ]
-        return [replace(chain, asa=None, domains=domains) for chain, domains in zip(chains, found, strict=True)]
-    values = [_values(f"{path}: {chain.id}", chain, rows, column) for chain, rows in zip(chains, own, strict=True)]
-    if column == "rsa":
-        unit = 100 if np.concatenate(values).mean() > 1.5 else 1  # percent
-        values = [
-            part / unit * maximum_areas(chain.sequence, scale) for chain, part in zip(chains, values, strict=True)
-        ]
-    return [replace(chain, asa=areas, domains=None) for chain, areas in zip(chains, values, strict=True)]
+    return [predicted for predicted in found if predicted]
 
 
-def _values(place: str, chain: Chain, rows: Rows, column: str) -> Floats:
+def _values(chain: Chain, predicted: Predicted) -> Floats:
+    place, kind, letters = predicted.place, predicted.kind, predicted.letters
     require(
-        len(rows) == len(chain),
-        f"{place} has {len(chain)} residues but {len(rows)} rows. Predict the same sequence.",
+        len(letters) == len(chain),
+        f"{place} has {len(chain)} residues but {len(letters)} rows. Predict the same sequence.",
     )
-    try:
-        rows = sorted(rows, key=lambda row: float(row.get("position") or row.get("n") or 0))
-        values = np.array([float(row[column]) for row in rows])
-    except (ValueError, KeyError) as error:
-        raise InputError(f"{place} has a position or {column} that is not a number ({error}). Fill it in.") from None
-    require(np.isfinite(values).all(), f"{place} has no {column} for some residues. Give one for each.")
-    letters = "".join((row.get("residue") or row.get("seq") or "X")[0] for row in rows).upper()
     ours, theirs = codes(chain.sequence), codes(letters.encode("ascii", "replace").decode())
     for k in np.flatnonzero((ours != theirs) & (ours < UNKNOWN) & (theirs < UNKNOWN))[:1]:
         raise InputError(
             f"{place} has {letters[k]} at position {k + 1}, not {chain.sequence[k]}. Predict the same sequence."
         )
+    try:  # no area reaches a thousand, so a comma is a decimal one
+        values = np.array([float(value.replace(",", ".") or "nan") for _, _, value in predicted.rows])
+    except ValueError as error:
+        raise InputError(f"{place} has an {kind} that is not a number ({error}). Give one row a residue.") from None
+    require((np.abs(values) <= MAX_AREA).all(), f"{place} has no possible {kind} for some residues. Give one for each.")
     return values

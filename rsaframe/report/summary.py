@@ -1,7 +1,9 @@
 """The short table that ends a run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from rsaframe.chain import Chain
+from rsaframe.errors import counted
 from rsaframe.evaluation.cross_validation import Evaluation
 from rsaframe.evaluation.scores import Scores
 from rsaframe.registry import GROUPS
@@ -17,7 +19,7 @@ def summary(evaluation: Evaluation) -> str:
     lines = [
         " ".join(f"{group}={values[group]}" for group in GROUPS),
         " ".join(f"{name}={values[name]}" for name in shown),
-        f"{len(chains):,} chains, {sum(map(len, chains)):,} residues, {len({c.cluster for c in chains}):,} clusters, "
+        f"{size_of(chains)}, {counted(len({chain.cluster for chain in chains}), 'cluster')}, "
         + (f"{folds} folds" if folds > 1 else "tested as the split column says"),
         "",
         score_table(evaluation.scores),
@@ -29,20 +31,18 @@ def summary(evaluation: Evaluation) -> str:
     return "\n".join([*lines, *(f"{name}: {text}" for name, text in evaluation.notes.items())])
 
 
+def size_of(chains: Sequence[Chain]) -> str:
+    return f"{counted(len(chains), 'chain')}, {counted(sum(map(len, chains)), 'residue')}"
+
+
 def score_table(scores: Scores) -> str:
     metrics = scores.metrics
     baselines = list(dict.fromkeys(name.split(".")[1] for name in metrics if name.startswith("baseline.")))
     rows = [["metric", "score", "95% interval", *(f"{name} baseline" for name in baselines)]]
     for name in filter(metrics.__contains__, scores.resamples):
         bounds = " to ".join(filter(None, (_figure(metrics, f"{name}.{end}") for end in ("low", "high"))))
-        rows.append(
-            [
-                name,
-                _figure(metrics, name),
-                bounds,
-                *(_figure(metrics, f"baseline.{b}.{name}") for b in baselines),
-            ]
-        )
+        rivals = [_figure(metrics, f"baseline.{baseline}.{name}") for baseline in baselines]
+        rows.append([name, _figure(metrics, name), bounds, *rivals])
     return plain(rows)
 
 

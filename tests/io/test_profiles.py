@@ -10,7 +10,7 @@ from made import SHARED, mutated, needs, needs_shared, random_protein, source
 
 from rsaframe import Chain, InputError, profiles
 from rsaframe.alphabet import AMINO_ACIDS, codes
-from rsaframe.io import cuff_barton, domain_lists, dssp, pair_matrix
+from rsaframe.io import cuff_barton, domain_lists, dssp, pair_matrix, predictions
 from rsaframe.io.collection import read_collection
 from rsaframe.io.fasta import read_fasta
 from rsaframe.io.files import Source
@@ -128,7 +128,34 @@ def test_cath_and_scop_lists_use_the_authors_numbers():
         assert found.domains == (((1, 2), (5, 6)), ((3, 4),))
 
 
+NETSURFP = "id, seq, n, rsa\n>q,M,1,0.5\n>q,K,2,0\n>q,W,3,0.25\n"
+REPROF = "##General\n# PACC\t: Absolute\n# \nNo\tAA\tPACC\tPREL\n1\tM\t94\t50\n2\tK\t0\t0\n3\tW\t56.75\t25\n"
+
+
+def scored(content, name="q.csv"):
+    theirs = predictions.from_tables([source(name, content)])
+    return predictions.as_labels("q", theirs, [Chain("q", "MKW")], "rost-sander")[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("all.csv", NETSURFP),
+        ("all.csv", NETSURFP.replace(">q", "0000_renamed")),
+        ("all.csv", NETSURFP.replace(",", ";").replace(".", ",")),
+        ("q.reprof", REPROF),
+        ("other.csv", ",residue,rsa\n0,M,50\n1,K,0\n2,W,25\n"),
+        ("q.tsv", "position\trsa\n3\t.25\n1\t.5\n2\t0\n"),
+    ],
+)
+def test_each_rivals_format_gives_the_same_areas(name, content):
+    assert scored(content, name).asa == pytest.approx([94, 0, 56.75])
+
+
 PARSERS = {
+    "netsurfp": (NETSURFP, scored),
+    "reprof": (REPROF, scored),
+    "predicted domains": ("id\tdomains\nq\t1-1,3-3;2-2\n", scored),
     "pssm": (pssm(3), lambda data: attached("q.pssm", data)),
     "mmseqs": (mmseqs_pssm(), lambda data: attached("q.pssm", data)),
     "hhm": (hhm(), lambda data: attached("q.hhm", data)),
@@ -170,6 +197,7 @@ def test_damaged_files_give_a_result_or_one_clean_line(kind, edits):
         assert str(error).startswith("q")
     else:
         assert getattr(result, "profile", None) is None or np.isfinite(result.profile).all()
+        assert getattr(result, "asa", None) is None or (len(result.asa) == 3 and np.isfinite(result.asa).all())
 
 
 @needs_shared
