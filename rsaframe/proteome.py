@@ -14,8 +14,7 @@ from rsaframe.io.profile_files import ProfileFiles
 from rsaframe.io.queries import Queries
 from rsaframe.model import Model, batches, content_key
 from rsaframe.progress import progress
-from rsaframe.report.formats import Result
-from rsaframe.report.tracks import tracks_of
+from rsaframe.report.tracks import Result, tracks_of
 from rsaframe.search import Search, mmseqs
 from rsaframe.stages import Prediction
 
@@ -95,4 +94,4 @@ class Proteome:
         if self.numbered and "position" in table:
             table["number"] = chain.numbers or ("",) * len(chain)
         tracks = tracks_of(prediction, task.classes) | (tracks_of(extra, ()) if extra else {})
-        return Result(chain, prediction, table, tracks)
+        return Result(chain, prediction, table, tracks, task.classes)

@@ -31,9 +31,9 @@ from rsaframe.model import Model
 from rsaframe.options import build, options_of
 from rsaframe.progress import bars_hidden
 from rsaframe.proteome import Proteome
-from rsaframe.report.formats import ALIASES, FORMATS, Record, Result
+from rsaframe.report.formats import ALIASES, FORMATS, Record
 from rsaframe.report.painting import write_painted
-from rsaframe.report.tracks import plot
+from rsaframe.report.tracks import Result, plot
 from rsaframe.search import Search
 from rsaframe.tracking import Tracking
 
@@ -168,4 +168,4 @@ def _write_plots(folder: Path | None, results: list[Result]) -> None:
 
 def _write_plot(path: Path, result: Result, kind: str) -> None:
     with atomic(path) as temporary:
-        temporary.write_bytes(plot(result.chain, result.tracks, result.prediction.domains, kind))
+        temporary.write_bytes(plot(result, kind))

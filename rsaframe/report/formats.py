@@ -1,32 +1,19 @@
 """The text formats of `rsaframe predict`. Each is a head, one piece for each protein, and a tail, so all stream."""
 
-import base64
-import html
 import io
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import repeat
 from urllib.parse import quote
 
-import numpy as np
-
-from rsaframe.arrays import Floats
-from rsaframe.chain import Chain
 from rsaframe.errors import require
 from rsaframe.io.delimited import as_text, write_rows
+from rsaframe.io.fasta import as_record
 from rsaframe.io.table import format_domains
-from rsaframe.report.tracks import plot
-from rsaframe.stages import Prediction, Table
-
-
-@dataclass(frozen=True)
-class Result:
-    chain: Chain
-    prediction: Prediction
-    table: Table
-    tracks: Mapping[str, Floats]
-
+from rsaframe.report import page
+from rsaframe.report.tracks import Result
+from rsaframe.stages import Table
 
 Record = Mapping[str, object]
 """The model, scale and version behind an output."""
@@ -76,7 +63,7 @@ def _needs_domains(head: str) -> Callable[[Result, Record], str]:
 def _domain_sequences(result: Result) -> str:
     chain = result.chain
     return "".join(
-        f">{chain.id}_d{k} {format_domains((domain,))}\n{''.join(chain.sequence[a - 1 : b] for a, b in domain)}\n"
+        as_record(f"{chain.id}_d{k} {format_domains((domain,))}", "".join(chain.sequence[a - 1 : b] for a, b in domain))
         for k, domain in enumerate(result.prediction.domains or (), 1)
     )
 
@@ -93,53 +80,11 @@ def _gff3(result: Result) -> str:
     return f"##sequence-region {name} 1 {len(result.chain)}\n" + "".join(lines)
 
 
-_PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>rsaframe predictions</title>
-<style>
-body { font: 15px system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
-h2 { border-top: 1px solid #ccc; padding-top: 1rem; overflow-wrap: anywhere }
-img { width: 100% } pre { overflow-x: auto; line-height: 1.5 } th, td { padding: 0 1rem 0 0; text-align: left }
-b { font-weight: normal } .s0 { background: #f0b35e } .s1 { background: #eee } .s2 { background: #9cc3e6 }
-</style>
-<h1>rsaframe predictions</h1>
-"""
-
-
-def _html_head(first: Result, record: Record) -> str:
-    key = '<p>Residues: <b class="s0">buried</b> <b class="s1">intermediate</b> <b class="s2">exposed</b></p>\n'
-    about = ", ".join(f"{name} {value}" for name, value in record.items())
-    return f"{_PAGE}<p>{html.escape(about)}</p>\n{key if 'state3' in first.table else ''}"
-
-
-def _html_section(result: Result) -> str:
-    chain, table = result.chain, result.table
-    image = base64.b64encode(plot(chain, result.tracks, result.prediction.domains, "png")).decode()
-    letters: Sequence[str] = chain.sequence
-    if "state3" in table:
-        shades = {"buried": 0, "intermediate": 1, "exposed": 2}
-        letters = [f"<b class=s{shades[str(s)]}>{a}</b>" for a, s in zip(letters, table["state3"], strict=True)]
-    lines = [
-        f"{start + 1:>6} " + " ".join("".join(letters[k : k + 10]) for k in range(start, start + 80, 10))
-        for start in range(0, len(chain), 80)
-    ]
-    facts = {"length": len(chain), **{name: values[0] for name, values in table.items() if "position" not in table}}
-    facts |= {"mean RSA": f"{np.mean(result.prediction.values):.2f}"} if "rsa" in table else {}
-    rows = "".join(f"<tr><th>{html.escape(name)}<td>{html.escape(str(value))}" for name, value in facts.items())
-    return (
-        f"<h2>{html.escape(chain.id)}</h2>\n<table>{rows}</table>\n"
-        f'<img alt="Predictions along the chain" src="data:image/png;base64,{image}">\n<pre>'
-        + "\n".join(lines)
-        + "</pre>\n"
-    )
-
-
 FORMATS = {
     "tsv": _delimited("\t", lambda result: result.table),
     "csv": _delimited(",", _netsurfp_columns),
     "json": Format(lambda _, record: json.dumps(record)[:-1] + ', "proteins": [\n', _json, ",\n", "\n]}\n"),
-    "html": Format(_html_head, _html_section, tail="</html>\n"),
+    "html": Format(page.head, page.section, tail=page.TAIL),
     "gff3": Format(_needs_domains("##gff-version 3\n"), _gff3),
     "fasta": Format(_needs_domains(""), _domain_sequences),
 }

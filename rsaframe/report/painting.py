@@ -6,7 +6,7 @@ from pathlib import Path
 from rsaframe.errors import InputError
 from rsaframe.io.coordinates import read_coordinates
 from rsaframe.io.files import Source, atomic
-from rsaframe.report.formats import Result
+from rsaframe.report.tracks import Result
 
 
 def write_painted(path: Path, kind: str, source: Source, results: Sequence[Result]) -> None:

@@ -1,6 +1,7 @@
 """What `predict` takes as input, and what it does with records that it cannot use. Run in this process, for speed."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -109,3 +110,17 @@ def test_an_outputs_name_never_lies_about_its_content(write, tmp_path):
     for verb in (label, predict):
         with pytest.raises(InputError, match=r"plain text, not \.xlsx"):
             verb.run(["input=x.pdb", "output=x.xlsx"])
+
+
+def test_the_report_shades_each_letter_by_its_state_or_domain(write, predicted, tmp_path):
+    def shades(*arguments):
+        predict.run([*arguments, "output=r.html"])
+        return "".join(re.findall(r"<b class=s(\d) title=", (tmp_path / "r.html").read_text()))
+
+    write("in.fa", f">a\n{UBIQUITIN * 9}\n")
+    states = predicted("input=in.fa", "model=sequence", column="state3")["a"]
+    expected = states.replace("buried", "0").replace("intermediate", "1").replace("exposed", "2")
+    assert shades("input=in.fa", "model=sequence") == expected
+    domains = predicted("input=in.fa", "model=domain-sequence", column="domains")["a"]
+    runs = re.finditer(r"(\d)\1*", shades("input=in.fa", "model=domain-sequence"))
+    assert {f"{run.start() + 1}-{run.end()}" for run in runs} == set(re.split("[,;]", domains))
