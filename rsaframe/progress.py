@@ -5,7 +5,10 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 
-def progress(description: str, total: int | None, unit: str, *, show: bool = True) -> Any:
+def progress(
+    description: str, total: int | None, unit: str, *, show: bool = True, done: int = 0, delay: float = 0.5
+) -> Any:
+    """A delayed bar appears only with an update, so one whose first step may be long should have no `delay`."""
     from tqdm import tqdm
 
     return tqdm(
@@ -15,7 +18,8 @@ def progress(description: str, total: int | None, unit: str, *, show: bool = Tru
         unit_scale=(total or 0) >= 10_000,
         disable=None if show else True,
         leave=False,
-        delay=0.5,
+        delay=delay,
+        initial=done,
         dynamic_ncols=True,
     )
 

@@ -63,9 +63,9 @@ class Proteome:
         """
         uses, remaining = Counter(self.keys.values()), Counter(islice(self.keys.values(), skip, None))
         kept: dict[str, Prediction] = {}
-        with progress("Predicting", self.residues, " residues") as bar:
-            chains = (chain for chain in self.queries.chains(lambda _: None) if chain.id in self.keys)
-            bar.update(sum(map(len, islice(chains, skip))))
+        chains = (chain for chain in self.queries.chains(lambda _: None) if chain.id in self.keys)
+        done = sum(map(len, islice(chains, skip)))
+        with progress("Predicting", self.residues, " residues", done=done, delay=0) as bar:
             for batch in self._batches(map(self.profiles.attach, chains), skip):
                 single = [chain for chain in batch if uses[self.keys[chain.id]] == 1]
                 predictions = iter(self.model.predict_chains(single) if single else ())

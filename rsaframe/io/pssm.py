@@ -10,7 +10,7 @@ from rsaframe.io.files import Source
 
 SUFFIXES = (".pssm", ".opssm", ".ascii_pssm")
 _ROW = re.compile(r"\s*([0-9]{1,9})\s+([A-Za-z*])\s(.*)")
-_SCORE = re.compile(r"-?[0-9]{1,4}")  # legacy columns run together: -10-11
+_SCORES = re.compile(r"(?:[ \t]*+-?[0-9]{1,4}+(?![0-9])){20}")  # legacy columns run together: -10-11
 
 
 def read_pssm(source: Source) -> tuple[str, Floats, bool]:
@@ -23,18 +23,18 @@ def read_pssm(source: Source) -> tuple[str, Floats, bool]:
             break
     else:
         raise source.error("no line names the 20 amino acids. Write it with psiblast -out_ascii_pssm.")
-    letters, rows, first = [], list[list[str]](), None
+    letters, rows, first = [], list[str](), None
     for number, line in lines:
         if line.startswith("Query profile"):
             raise source.error("a second profile starts here. Give each chain a file of its own.", number)
         if not (row := _ROW.match(line)):
             continue
         first = int(row[1]) if first is None else first
-        scores = _SCORE.findall(row[3])[:20]
-        if len(scores) < 20 or int(row[1]) != first + len(rows):
+        if not (scores := _SCORES.match(row[3])) or int(row[1]) != first + len(rows):
             raise source.error("the row is cut short or out of order. Rebuild the profile.", number)
         letters.append(row[2].upper().replace("*", "X"))
-        rows.append(scores)
+        rows.append(scores[0].replace("-", " -"))
     if not rows:
         raise source.error("it has no rows of scores. Rebuild the profile.")
-    return "".join(letters), np.array(rows, np.float32)[:, [order.index(a) for a in AMINO_ACIDS]], consensus
+    columns = [order.index(a) for a in AMINO_ACIDS]
+    return "".join(letters), np.loadtxt(rows, np.int16, usecols=columns, ndmin=2).astype(np.float32), consensus

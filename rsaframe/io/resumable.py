@@ -53,6 +53,8 @@ def resumable(target: Path, job: str) -> Iterator[Output]:
         last_job, records, written = json.loads(checkpoint.read_text())
         if last_job == job and partial.stat().st_size >= written:
             done, size = records, written
+        elif last_job != job:
+            log.info(f"An unfinished {named} was from other input or settings, so this run starts afresh.")
     with held:
         if not done:
             checkpoint.unlink(missing_ok=True)

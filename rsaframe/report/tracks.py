@@ -92,14 +92,18 @@ def plot(result: Result, kind: str, *, captioned: bool = True) -> bytes:
 def _draw_track(axes: Any, name: str, values: Floats, result: Result) -> None:
     step = -(-len(values) // MOST_POINTS)
     edges = np.append(np.arange(0, len(values), step), len(values)) + 0.5
+
+    def bars(heights: Floats, colour: str, label: str | None = None) -> None:
+        # Axes.stairs would do, but takes far longer, as it looks for the extremes of each segment in turn.
+        axes.fill_between(edges, np.append(heights, 0), step="post", color=colour, linewidth=0, label=label)
+
     if "state3" in result.table and step == 1:
         shades = result.shades
         for state, shade in result.key.items():
             # The most buried residues are the ones that people look for, so even a zero gets a sliver.
-            heights = np.where(shades == shade, np.maximum(values, 0.02), 0)
-            axes.stairs(heights, edges, fill=True, color=SHADES[shade], linewidth=0, label=state)
+            bars(np.where(shades == shade, np.maximum(values, 0.02), 0), SHADES[shade], state)
     else:
-        axes.stairs(running_mean(values, step // 2)[::step], edges, fill=True, color=_PLAIN)
+        bars(running_mean(values, step // 2)[::step], _PLAIN)
     axes.set(ylabel=name)
     if values.min() >= 0 and values.max() <= 1:
         axes.set(ylim=(0, 1), yticks=[0, 0.5, 1])
