@@ -14,15 +14,16 @@ _USAGE = {
     output=DIR also writes predictions.tsv and metrics.json.""",
     "train": """rsaframe train output=my.model [name=value ...]
     Train on every chain and save the model.""",
-    "predict": """rsaframe predict input=FILE [model=NAME|FILE|runs:/ID] [task=domain] [output=FILE] [format=NAME]
+    "predict": """rsaframe predict input=FILE|DIR [model=NAME|FILE|runs:/ID] [task=domain] [output=FILE] [format=NAME]
         [profiles=DIR | database=FASTA [search=mmseqs|psiblast]] [task.scale=tien] [task.threshold=25] [plots=DIR]
-    Predict from FASTA (- for stdin), a structure or a chain table. The output's extension picks the format:
+        [skip_invalid=true] [plugin=FILE.py]
+    Predict from FASTA (- for stdin), structures, A3M files or a chain table. The output's extension picks the format:
     tsv, csv, json, html, png, svg, pdf, pdb, cif; for domains also fasta and gff3.
     Shipped models: {models}.""",
     "label": """rsaframe label input=FILE|DIR [output=chains.tsv] [context=chain|file|assembly]
         [min_confidence=70] [domains=FILE]
-    Compute a chain table from structure or DSSP files.""",
-    "score": """rsaframe score predictions=FILE|model=NAME dataset.path=PATH [task=NAME]
+    Compute a chain table from structure or DSSP files; output=NAME.fasta writes only the sequences.""",
+    "score": """rsaframe score (predictions=FILE|DIR | model=NAME) dataset.path=PATH [task=NAME]
         [predictions_scale=tien] [output=DIR]
     Rate another tool's predictions, or a saved model, against a dataset's labels.""",
     "compare": """rsaframe compare [runs=ID,ID] [metrics=[auc,mcc]] [last=20] [output=FILE.md|csv|tex|png]
