@@ -1,7 +1,7 @@
 """The one error that users see, and the wording that its callers share."""
 
 import difflib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -26,6 +26,10 @@ def reported(on_fault: OnFault) -> Iterator[None]:
         if on_fault is None:
             raise
         on_fault(str(error))
+
+
+def first_of(faults: Sequence[str]) -> str:
+    return faults[0] + (f" ({len(faults) - 1:,} more failed.)" if len(faults) > 1 else "")
 
 
 def counted(count: int, noun: str) -> str:

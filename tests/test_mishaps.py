@@ -2,11 +2,13 @@
 
 import errno
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
-from rsaframe import InputError, contracts
+import rsaframe
+from rsaframe import InputError, contracts, testing
 from rsaframe.io.files import atomic
 from rsaframe.io.resumable import resumable
 from rsaframe.search.programs import prepared
@@ -40,6 +42,16 @@ def test_a_prepared_database_is_built_again_if_damaged_and_leaves_nothing_if_it_
     with pytest.raises(InputError, match=r"No space left.*RSAFRAME_CACHE"):
         prepared("too-large", lambda folder: fill_the_disk(build(folder)))
     assert not built[-1].exists()
+
+
+def test_no_damaged_byte_in_a_models_directory_gives_a_traceback_or_other_figures(tmp_path):
+    path = tmp_path / "m"
+    rsaframe.train(testing.toy_chains(5, 20), task="rsa2", encoder="blosum", window=3).save(path)
+    whole, expected = path.read_bytes(), rsaframe.load(path).predict("MKVLAW")
+    for k in range(whole.index(b"PK\x01\x02"), len(whole)):
+        path.write_bytes(whole[:k] + bytes([whole[k] ^ 1]) + whole[k + 1 :])
+        with suppress(InputError):
+            assert rsaframe.load(path).predict("MKVLAW") == expected, k
 
 
 def write_checkpoint(folder):

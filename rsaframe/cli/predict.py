@@ -13,7 +13,7 @@ from rsaframe.cache import digest
 from rsaframe.cli import LEFT_OUT
 from rsaframe.cli.models import default_model, open_model
 from rsaframe.cli.overrides import parse, split_off, values_of
-from rsaframe.errors import InputError, counted, require, unknown
+from rsaframe.errors import InputError, counted, first_of, require, unknown
 from rsaframe.io.files import (
     atomic,
     check_not_input,
@@ -78,11 +78,11 @@ def run(arguments: list[str]) -> int:
         options.output or kind in FORMATS,
         f"format={kind} needs a file. Add output=NAME.{kind} to the command.",
     )
+    queries = Queries.at(options.input)
+    inputs = [options.input, *(source.name for source in queries.sources), options.model, options.database]
     for path in filter(None, (options.output, options.plots and options.plots / "plot.png")):
         check_writable(path)
-        check_not_input(path, [options.input, options.model, options.database])
-
-    queries = Queries.at(options.input)
+        check_not_input(path, inputs)
     require(
         kind not in STRUCTURES or queries.is_one_structure,
         f"{options.output} would be a copy of a structure. Give one PDB or mmCIF file as input.",
@@ -129,9 +129,8 @@ def _checked(queries: Queries, model: Model, options: Options) -> Proteome:
         log.info("This model uses the sequence alone, so no profiles are read or searched for.")
     proteome = Proteome.of(queries, model, ProfileFiles(files), search)
     if (faults := proteome.faults) and not (options.skip_invalid and proteome.keys):
-        others = f" ({len(faults) - 1:,} more failed.)" if len(faults) > 1 else ""
         way_on = f" To predict only the other {counted(len(proteome.keys), 'protein')}, add skip_invalid=true."
-        raise InputError(faults[0] + others + way_on * bool(proteome.keys))
+        raise InputError(first_of(faults) + way_on * bool(proteome.keys))
     for fault in faults:
         log.warning(f"Left out {fault}")
     return proteome

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from rsaframe.chain import Chain, with_distinct_ids
-from rsaframe.errors import InputError, reported, require
+from rsaframe.errors import InputError, first_of, reported, require
 from rsaframe.io import coordinates, cuff_barton, dssp
 from rsaframe.io.domain_lists import read_domain_list, with_domains
 from rsaframe.io.files import Source, files_under, sources
@@ -50,7 +50,7 @@ def read_labels(path: Path, labelling: Labelling) -> Loaded:
 
 def _loaded(chains: list[Chain], left_out: list[str]) -> Loaded:
     if not chains:
-        raise InputError(left_out[0] + (f" ({len(left_out) - 1} more failed.)" if len(left_out) > 1 else ""))
+        raise InputError(first_of(left_out))
     return Loaded(list(with_distinct_ids(chains)), left_out)
 
 

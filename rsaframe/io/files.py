@@ -127,6 +127,11 @@ def files_under(path: Path) -> list[Path]:
     return sorted(found)
 
 
+def is_collection(path: Path) -> bool:
+    """A folder or an archive, where files of other kinds may lie between those that are wanted."""
+    return path.is_dir() or path.name.lower().endswith(ARCHIVES)
+
+
 def sources(files: list[Path]) -> Iterator[Source]:
     """Each file, and the members of tar archives. A member's name never becomes a path."""
     for file in files:

@@ -1,5 +1,6 @@
 """The model file: a zip of NumPy arrays and one JSON manifest. Loading it runs no code from the file."""
 
+import io
 import json
 import zipfile
 import zlib
@@ -67,19 +68,22 @@ def read_model(path: Path) -> Model:
     require(path.is_file(), f"{path}: there is no such model file. Check the path.")
     try:
         with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        require(
-            size <= MAX_UNPACKED,
-            f"{path} unpacks to over the limit of {MAX_UNPACKED // 10**9} GB. Train a smaller model.",
-        )
-        with np.load(path, allow_pickle=False) as arrays:
-            manifest = json.loads(arrays["manifest"].tobytes())
+            require(
+                sum(member.file_size for member in archive.infolist()) <= MAX_UNPACKED,
+                f"{path} unpacks to over the limit of {MAX_UNPACKED // 10**9} GB. Train a smaller model.",
+            )
+
+            def array(name: str) -> Any:
+                # Read whole, so that the checksum is verified before NumPy trusts the array's header.
+                return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+
+            manifest = json.loads(array("manifest.npy").tobytes())
             require(
                 manifest["format"] <= FORMAT,
                 f"{path} is in model format {manifest['format']}, "
                 f"and this rsaframe reads up to {FORMAT}. Upgrade rsaframe.",
             )
-            return _model(path, manifest, dict(arrays))
+            return _model(path, manifest, {name.removesuffix(".npy"): array(name) for name in archive.namelist()})
     except InputError:
         raise
     except (
@@ -91,7 +95,7 @@ def read_model(path: Path) -> Model:
         KeyError,
         TypeError,
         AttributeError,
-        NotImplementedError,
+        RuntimeError,
     ):
         raise InputError(
             f"{path} is not an rsaframe model, or is damaged or cut short. Copy or train it again."

@@ -11,7 +11,7 @@ from rsaframe.arrays import Floats
 from rsaframe.chain import Chain
 from rsaframe.errors import InputError, require
 from rsaframe.io.delimited import read_rows
-from rsaframe.io.files import ARCHIVES, Source, files_under, sources
+from rsaframe.io.files import Source, files_under, is_collection, sources
 from rsaframe.io.table import MAX_AREA, parse_domains
 from rsaframe.surface import maximum_areas
 
@@ -40,7 +40,7 @@ class Predicted:
 
 def read_predictions(path: Path) -> dict[str, Predicted]:
     """By id. Without an `id` column, the file's name is the id."""
-    several = path.is_dir() or path.name.lower().endswith(ARCHIVES)
+    several = is_collection(path)
     found = from_tables(source for source in sources(files_under(path)) if source.suffix in SUFFIXES or not several)
     require(found, f"{path} holds no predictions. Give a table, or a folder of {', '.join(SUFFIXES)} files.")
     return found
@@ -120,9 +120,14 @@ def _values(chain: Chain, predicted: Predicted) -> Floats:
         raise InputError(
             f"{place} has {letters[k]} at position {k + 1}, not {chain.sequence[k]}. Predict the same sequence."
         )
-    try:  # no area reaches a thousand, so a comma is a decimal one
-        values = np.array([float(value.replace(",", ".") or "nan") for _, _, value in predicted.rows])
-    except ValueError as error:
-        raise InputError(f"{place} has an {kind} that is not a number ({error}). Give one row a residue.") from None
-    require((np.abs(values) <= MAX_AREA).all(), f"{place} has no possible {kind} for some residues. Give one for each.")
+    values = np.array([_number(value) for _, _, value in predicted.rows])
+    for k in np.flatnonzero(~(np.abs(values) <= MAX_AREA))[:1]:
+        raise InputError(f"{place} has the {kind} {predicted.rows[k][2][:20]!r} at position {k + 1}. Give a number.")
     return values
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))  # no area reaches a thousand, so a comma is a decimal one
+    except ValueError:
+        return np.nan

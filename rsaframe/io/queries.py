@@ -7,7 +7,7 @@ from pathlib import Path
 from rsaframe.chain import Chain, with_distinct_ids
 from rsaframe.errors import OnFault, reported, require
 from rsaframe.io import alignment, coordinates, fasta
-from rsaframe.io.files import ARCHIVES, Source, files_under, sources
+from rsaframe.io.files import Source, files_under, is_collection, sources
 from rsaframe.io.structure import read_structure
 from rsaframe.io.table import is_chain_table, read_table
 
@@ -21,7 +21,7 @@ class Queries:
     @classmethod
     def at(cls, path: Path) -> "Queries":
         source = Source(str(path))
-        if path.is_dir() or path.name.lower().endswith(ARCHIVES):
+        if is_collection(path):
             found = list(sources(files_under(path)))
             # Beside sequences, alignments are their profiles and not more proteins.
             chosen = [s for s in found if s.suffix in _IN_A_FOLDER] or [s for s in found if s.suffix in alignment.A3M]

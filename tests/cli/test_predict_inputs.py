@@ -64,6 +64,8 @@ def test_a_folder_of_structures_and_fasta_has_one_set_of_columns(write, predicte
     write("in/notes.md", "nothing")
     found = predicted("input=in", "model=sequence", "skip_invalid=true", column="number", status=3)
     assert found == {"a": "", "b_A": "789"}
+    with pytest.raises(InputError, match="also an input"):
+        predict.run(["input=in", "model=domain-sequence", "output=in/a.fa"])
 
 
 def test_alignments_are_found_by_accession_or_by_sequence_or_are_the_input(write, predicted, monkeypatch):

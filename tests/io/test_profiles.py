@@ -152,6 +152,12 @@ def test_each_rivals_format_gives_the_same_areas(name, content):
     assert scored(content, name).asa == pytest.approx([94, 0, 56.75])
 
 
+@pytest.mark.parametrize("value", ["", "n/a", "inf"])
+def test_a_rivals_missing_value_is_named_by_its_position(value):
+    with pytest.raises(InputError, match=f"q has the rsa '{value}' at position 3"):
+        scored(NETSURFP.replace("0.25", value))
+
+
 PARSERS = {
     "netsurfp": (NETSURFP, scored),
     "reprof": (REPROF, scored),
