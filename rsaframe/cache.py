@@ -3,7 +3,6 @@
 import hashlib
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -17,6 +16,7 @@ from platformdirs import user_cache_path
 
 from rsaframe.errors import InputError
 from rsaframe.io.files import atomic
+from rsaframe.io.npz import DAMAGE, read_arrays
 
 Entry = dict[str, NDArray[Any]]
 
@@ -62,9 +62,9 @@ class Cache:
         if (entries := _in_memory.get()) and self._path(key) in entries:
             return entries[self._path(key)]
         try:
-            with self._path(key).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-                return dict(arrays)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+            with zipfile.ZipFile(self._path(key)) as archive:
+                return read_arrays(archive)
+        except DAMAGE:
             return None
 
     def put(self, key: str, arrays: Mapping[str, Any], *, compress: bool = False) -> None:

@@ -9,6 +9,7 @@ import pytest
 
 import rsaframe
 from rsaframe import InputError, contracts, testing
+from rsaframe.cache import Cache
 from rsaframe.io.files import atomic
 from rsaframe.io.resumable import resumable
 from rsaframe.search.programs import prepared
@@ -52,6 +53,17 @@ def test_no_damaged_byte_in_a_models_directory_gives_a_traceback_or_other_figure
         path.write_bytes(whole[:k] + bytes([whole[k] ^ 1]) + whole[k + 1 :])
         with suppress(InputError):
             assert rsaframe.load(path).predict("MKVLAW") == expected, k
+
+
+def test_a_cache_entry_with_any_byte_damaged_is_whole_or_missing():
+    cache, entry = Cache("bytes"), {"one": np.arange(3), "two": np.ones(2)}
+    cache.put("key", entry)
+    (path,) = cache.folder.rglob("*.npz")
+    whole = path.read_bytes()
+    for k in range(len(whole)):
+        path.write_bytes(whole[:k] + bytes([whole[k] ^ 0x41]) + whole[k + 1 :])
+        if found := cache.get("key"):
+            np.testing.assert_equal(found, entry)
 
 
 def write_checkpoint(folder):

@@ -1,6 +1,6 @@
 """Embeddings and contacts for chains of any length, in batches, through the cache."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -56,13 +56,13 @@ class LanguageModel:
             for batch in _batches(missing):
                 network = _network(checkpoint.folder, precision)
                 if len(batch[0]) > LONGEST:
-                    entries = [_in_pieces(network, batch[0], contacts)]
+                    entries = [_in_pieces(network, batch[0], contacts, bar.update)]
                 else:
                     entries = [_entry(*result) for result in network.run(batch, contacts=contacts)]
+                    bar.update(sum(map(len, batch)))
                 for sequence, entry in zip(batch, entries, strict=True):
                     _CACHE.put(keys[sequence], entry)
                     found[sequence] = entry
-                    bar.update(len(sequence))
         return [found[sequence] for sequence in sequences]
 
 
@@ -96,13 +96,16 @@ def _entry(embedding: Floats, contacts: Floats | None) -> Entry:
     }
 
 
-def _in_pieces(network: "Network", sequence: str, contacts: bool) -> Entry:
+def _in_pieces(network: "Network", sequence: str, contacts: bool, advance: Callable[[int], object]) -> Entry:
     """Overlapping pieces, each trusted less towards its ends."""
     count = -(-(len(sequence) - OVERLAP) // (LONGEST - OVERLAP))
     size = -(-(len(sequence) + (count - 1) * OVERLAP) // count)
     starts = np.linspace(0, len(sequence) - size, count).round().astype(int)
     trust = np.minimum(np.arange(1, size + 1), np.arange(size, 0, -1)).astype(np.float32)[:, None]
-    pieces = [_entry(*network.run([sequence[start : start + size]], contacts=contacts)[0]) for start in starts]
+    pieces = []
+    for start in starts:
+        pieces.append(_entry(*network.run([sequence[start : start + size]], contacts=contacts)[0]))
+        advance(len(sequence) // count)
 
     summed = np.zeros((len(sequence), pieces[0]["embedding"].shape[1]), np.float32)
     total = np.zeros((len(sequence), 1), np.float32)

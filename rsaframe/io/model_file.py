@@ -1,9 +1,7 @@
 """The model file: a zip of NumPy arrays and one JSON manifest. Loading it runs no code from the file."""
 
-import io
 import json
 import zipfile
-import zlib
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +11,7 @@ import numpy as np
 
 from rsaframe.errors import InputError, require
 from rsaframe.io.files import atomic
+from rsaframe.io.npz import DAMAGE, read_arrays
 from rsaframe.model import Model
 from rsaframe.options import build, options_of, state_of
 from rsaframe.pipeline import Pipeline
@@ -72,31 +71,17 @@ def read_model(path: Path) -> Model:
                 sum(member.file_size for member in archive.infolist()) <= MAX_UNPACKED,
                 f"{path} unpacks to over the limit of {MAX_UNPACKED // 10**9} GB. Train a smaller model.",
             )
-
-            def array(name: str) -> Any:
-                # Read whole, so that the checksum is verified before NumPy trusts the array's header.
-                return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-
-            manifest = json.loads(array("manifest.npy").tobytes())
-            require(
-                manifest["format"] <= FORMAT,
-                f"{path} is in model format {manifest['format']}, "
-                f"and this rsaframe reads up to {FORMAT}. Upgrade rsaframe.",
-            )
-            return _model(path, manifest, {name.removesuffix(".npy"): array(name) for name in archive.namelist()})
+            arrays = read_arrays(archive)
+        manifest = json.loads(arrays["manifest"].tobytes())
+        require(
+            manifest["format"] <= FORMAT,
+            f"{path} is in model format {manifest['format']}, "
+            f"and this rsaframe reads up to {FORMAT}. Upgrade rsaframe.",
+        )
+        return _model(path, manifest, arrays)
     except InputError:
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-    ):
+    except (*DAMAGE, KeyError, TypeError, AttributeError):
         raise InputError(
             f"{path} is not an rsaframe model, or is damaged or cut short. Copy or train it again."
         ) from None
