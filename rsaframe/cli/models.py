@@ -20,10 +20,9 @@ def default_model(task: str | None, has_profiles: bool) -> tuple[str, str]:
     """The best shipped model at a laptop's pace, and how to do better."""
     esm, install = find_spec("torch") is not None, "install the esm extra: pip install '.[esm]'"
     if task == "domain":
-        if esm and not has_profiles:
+        if esm:
             return "domain-esm", ""
-        better = "model=domain-esm is far more accurate." if esm else f"For far better domains, {install}"
-        return "domain-alignment" if has_profiles else "domain-sequence", better
+        return "domain-alignment" if has_profiles else "domain-sequence", f"For far better domains, {install}"
     if task not in (None, "rsa", "rsa2", "rsa3"):
         raise unknown("task for the shipped models:", str(task), ("rsa", "domain"))
     if has_profiles:
