@@ -60,7 +60,8 @@ class Polynomial:
     """Polynomial kernel (gamma x · y + coef0)^degree."""
 
     degree: int = 2
-    gamma: float = 1.0
+    gamma: float = Rbf.gamma
+    """The paper's 1 overfits windows badly unless C is tiny."""
     coef0: float = 1.0
     stationary: ClassVar[bool] = False
 
