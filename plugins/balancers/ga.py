@@ -39,17 +39,15 @@ class GaUnder(Search):
         )
 
     def evolve(self, space: Space, rng: np.random.Generator) -> Iterator[tuple[Ints, Floats]]:
-        population = np.array([self._founder(space, rng) for _ in range(self.population)])
+        favoured = support if self.start == "support" and len(support := space.support()) else space.pool
+        founders = (draw(favoured, space.size, rng) for _ in range(self.population))
+        population = np.array([self._repaired(genes, space, rng) for genes in founders])
         while True:
             fitness = space.score(population)
             yield population, fitness
             elite, parents = population[fitness.argmax()], population[roulette(fitness, rng)]
             children = [self._mutated(child, space, rng) for child in self._crossed(parents, rng)[1:]]
             population = np.array([elite, *children])
-
-    def _founder(self, space: Space, rng: np.random.Generator) -> Ints:
-        favoured = space.support if self.start == "support" and len(space.support) else space.pool
-        return self._repaired(draw(favoured, space.size, rng), space, rng)
 
     def _crossed(self, parents: Ints, rng: np.random.Generator) -> Ints:
         """Neighbours swap everything after one random point."""

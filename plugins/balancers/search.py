@@ -1,7 +1,7 @@
 """What the GA and the particle swarm share: the validation chains, the fitness and the final choice."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import ClassVar
 
@@ -14,6 +14,8 @@ from rsaframe.fitness import EXACT_UP_TO, KINDS, Fitness, SurrogateFitness, exac
 
 from .duplicate import draw
 
+SUPPORT_TOLERANCE = 0.05  # they only seed a search, and an unbalanced SVM is slow to settle its last digits
+
 
 @dataclass(frozen=True)
 class Space:
@@ -22,9 +24,14 @@ class Space:
     pool: Ints
     fixed: Ints
     size: int
-    support: Ints
-    """The members of the pool that are support vectors when nothing is balanced."""
     fitness: Fitness
+
+    def support(self) -> Ints:
+        """The members of the pool that are support vectors when nothing is balanced."""
+        training = self.fitness.training
+        rough = replace(training, solver=replace(training.solver, tolerance=SUPPORT_TOLERANCE))
+        margins = rough.margins([Sample(self.fitness.candidates)])[:, 0] * np.where(training.positive, 1, -1)
+        return np.asarray(self.pool[margins[self.pool] < 1 + SUPPORT_TOLERANCE])
 
     def subsets(self, candidates: Ints) -> list[Ints]:
         return [np.append(self.fixed, candidate) for candidate in candidates]
@@ -74,10 +81,8 @@ class Search:
             kind = "exact" if 2 * len(fixed) <= EXACT_UP_TO else "surrogate"
         training.notes["fitness"] = kind
 
-        margins = training.margins([Sample(inner)])[:, 0] * np.where(training.positive, 1, -1)
-        support = pool[margins[pool] < 1 + training.solver.tolerance]
         fitness = (exact_fitness if kind == "exact" else SurrogateFitness)(training, inner, validation)
-        space = Space(pool, fixed, len(fixed), support, fitness)
+        space = Space(pool, fixed, len(fixed), fitness)
         ranked = self._search(space, training, rng)
         if kind == "surrogate":
             ranked = ranked[: self.finalists]
