@@ -4,6 +4,9 @@ defaults:
   - override /hydra/launcher: submitit_slurm
 
 hydra:
+  job:
+    env_set:
+      OMP_NUM_THREADS: ${hydra.launcher.cpus_per_task} # not every cluster hides a node's other cores
   launcher:
     cpus_per_task: 4
     mem_gb: 8

@@ -31,8 +31,9 @@ def main() -> None:
     except (InputError, OSError, MemoryError) as error:
         if os.environ.get("RSAFRAME_TRACEBACK"):
             raise
-        log.error(f"Error: {_explained(error)}")
-        os._exit(1)
+        log.error(" ".join(["Error:", _explained(error), *getattr(error, "__notes__", ())]))
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what is still buffered may be what could not be written
+        status = 1  # a normal exit, which also ends a launcher's idle workers
     sys.exit(status)
 
 

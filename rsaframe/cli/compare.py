@@ -11,6 +11,7 @@ from rsaframe.io.files import atomic, check_writable
 from rsaframe.options import build
 from rsaframe.report import tables
 from rsaframe.report.comparison import numeric, readable, write_plot
+from rsaframe.runs.reading import scored_runs
 from rsaframe.tracking import Store, Tracking
 
 _TEXT = {"txt": tables.plain, "md": tables.markdown, "tex": tables.latex}
@@ -36,7 +37,7 @@ def run(arguments: list[str]) -> int:
         raise unknown("format", kind, valid)
     if options.output:
         check_writable(options.output)
-    runs = Store(tracking, existing=True).scored_runs(options.runs, options.last)
+    runs = scored_runs(Store(tracking, existing=True), options.runs, options.last)
     # Runs that were named must pair. A sweep may hold several tasks or datasets, and gets a table for each.
     groups = defaultdict(list)
     for found in runs:

@@ -1,23 +1,26 @@
 """Hands the arguments to Hydra, which composes the config and, in a sweep, launches the jobs."""
 
+import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stderr
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import islice, product
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import hydra
 from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from rsaframe.cli import show_messages
-from rsaframe.cli.overrides import Override, parse, run_name, split_off
+from rsaframe.cli.overrides import Override, parse, quoted, run_name, split_off
 from rsaframe.errors import InputError, require, unknown
 from rsaframe.io.files import as_path
 from rsaframe.options import build
@@ -28,10 +31,27 @@ from rsaframe.tracking import Tracking
 _FLAGS_WITH_A_VALUE = ("--cfg", "-c", "--package", "-p", "--config-dir", "-cd", "--info", "-i")
 _FLAGS = ("-m", "--multirun", "--resolve", "--hydra-help", *_FLAGS_WITH_A_VALUE)
 _CHECKED_JOBS = 2000
+_HINTS = {
+    "Could not find 'hydra/": " Install its extra: joblib, ray, slurm or optuna, as in pip install '.[joblib]'.",
+    "INTERVAL_SWEEP": " Add launcher=optuna to search a range.",
+}
 
 
-class _PastHydra(BaseException):
-    """Carries an error out of a job without Hydra printing a line of its own about it."""
+class _JobFailed(Exception):
+    """Carries a job's error back through any launcher, and tells it from the launcher's own."""
+
+
+@dataclass(frozen=True)
+class _Unechoed:
+    """A stream without the line that Hydra writes about a failed job, which would show the store's password."""
+
+    stream: TextIO
+
+    def write(self, text: str) -> int:
+        return 0 if text.startswith("Error executing job with overrides") else self.stream.write(text)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.stream, name)
 
 
 @dataclass(frozen=True)
@@ -42,21 +62,20 @@ class Job:
     tracking: Tracking
     output: Path | None
     name: str
+    number: int
+    """Its place in a sweep."""
 
     @classmethod
-    def of(cls, values: dict[str, object], name: str = "") -> "Job":
+    def of(cls, values: dict[str, object], name: str = "", number: int = 0) -> "Job":
         values = {key: value for key, value in values.items() if not key.startswith(("sweep.", "hydra"))}
         tracking = build(Tracking, "tracking.", split_off(values, "tracking."))
         output = values.pop("output", None)
-        return cls(resolve(values), tracking, None if output is None else as_path(str(output)), name)
+        return cls(resolve(values), tracking, None if output is None else as_path(str(output)), name, number)
 
     @classmethod
     def from_hydra(cls, config: DictConfig) -> "Job":
         show_messages()
-        values = flattened(OmegaConf.to_container(config, resolve=True))  # type: ignore[arg-type]
-        keys = [override.lstrip("+").partition("=") for override in HydraConfig.get().overrides.task]
-        typed = [(key.removesuffix(".name"), value) for key, _, value in keys]
-        return cls.of(values, run_name([(key, str(values[key]) if value[0] == "'" else value) for key, value in typed]))
+        return cls.of(_values(config), _job_name(config), HydraConfig.get().job.num if _sweeping() else 0)
 
 
 @dataclass(frozen=True)
@@ -107,27 +126,79 @@ class Command:
         """Whether Hydra will print something and run no job."""
         return _shows(self.flags)
 
-    def launch(self, job: Callable[[DictConfig], object], extra: Sequence[str] = ()) -> None:
+    def run_one(self, work: Callable[[Job], int]) -> int:
+        """The exit status of the only job, which runs in this process."""
+        statuses = [0]
+        self.launch(lambda job: statuses.append(work(job)), {})
+        return statuses[-1]
+
+    def launch(self, work: Callable[[Job], object], fixed: Mapping[str, str]) -> None:
+        """`fixed` holds settings that replace the user's. Raises the error of the first job that failed."""
         store = ConfigStore.instance()
         for plugin in registry().plugins:
             store.store(plugin.name, {"name": plugin.name}, group=plugin.group, provider=plugin.package)
-        sys.argv[1:] = [*self.flags, *map(_for_hydra, self.overrides), *extra]
+        typed = [_for_hydra(override) for override in self.overrides if override.key not in fixed]
+        sys.argv[1:] = [*self.flags, *typed, *(f"++{key}={quoted(value)}" for key, value in fixed.items())]
         os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors come back here to be shortened
-
-        def guarded(config: DictConfig) -> object:
-            try:
-                return job(config)
-            except (InputError, OSError, MemoryError) as error:
-                raise _PastHydra(error) from None
-
+        _show_only_optunas_best()
         try:
-            hydra.main("pkg://rsaframe_conf", "config", version_base="1.3")(guarded)()
-        except _PastHydra as carried:
-            raise carried.args[0] from None
+            with redirect_stderr(_Unechoed(sys.stderr)):  # type: ignore[type-var]
+                hydra.main("pkg://rsaframe_conf", "config", version_base="1.3")(_guarded(work))()
+        except _JobFailed as carried:
+            error = carried.args[0]
+            raise error from error.__cause__
         except (HydraException, OmegaConfBaseException) as error:
-            missing = "hydra/launcher" in str(error) or "hydra/sweeper" in str(error)
-            hint = " Install its extra: joblib, ray, slurm or optuna, as in pip install '.[joblib]'." if missing else ""
-            raise InputError(str(error).strip().splitlines()[0].rstrip(".") + "." + hint) from error
+            hint = "".join(hint for sign, hint in _HINTS.items() if sign in str(error))
+            raise InputError(f"{_first_line(error)}.{hint}") from error
+        except Exception as error:  # each engine has its own, for a cluster that is absent or a worker that died
+            if not self.is_sweep:
+                raise
+            raise InputError(
+                f"The launcher failed ({_first_line(error)}). Fix that, and the same command resumes the sweep."
+            ) from error
+
+
+def _guarded(work: Callable[[Job], object]) -> Callable[[DictConfig], object]:
+    # Jobs in this process share the list, so they stop at the first failure. Workers each get an empty copy.
+    failures: list[_JobFailed] = []
+
+    def task(config: DictConfig) -> object:
+        if not failures:
+            try:
+                return work(Job.from_hydra(config))
+            except Exception as error:
+                if _sweeping():
+                    error.add_note(f"(Job: {_job_name(config)})")
+                failures.append(_JobFailed(error))
+        raise failures[0]
+
+    return task
+
+
+def _show_only_optunas_best() -> None:
+    sweeper = logging.getLogger("hydra_plugins.hydra_optuna_sweeper._impl")
+    sweeper.parent = logging.getLogger("rsaframe")
+    sweeper.addFilter(lambda record: record.getMessage().startswith("Best"))
+    logging.getLogger("optuna.storages").setLevel(logging.WARNING)
+
+
+def _first_line(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".:")
+
+
+def _sweeping() -> bool:
+    return HydraConfig.get().mode == RunMode.MULTIRUN
+
+
+def _values(config: DictConfig) -> dict[str, object]:
+    return flattened(OmegaConf.to_container(config, resolve=True))  # type: ignore[arg-type]
+
+
+def _job_name(config: DictConfig) -> str:
+    values = _values(config)
+    keys = [override.lstrip("+").partition("=") for override in HydraConfig.get().overrides.task]
+    typed = [(key.removesuffix(".name"), value) for key, _, value in keys]
+    return run_name([(key, str(values[key]) if value[0] == "'" else value) for key, value in typed])
 
 
 def _shows(flags: list[str]) -> bool:

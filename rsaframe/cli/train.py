@@ -5,34 +5,34 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from omegaconf import DictConfig
-
 from rsaframe.cli import LEFT_OUT
 from rsaframe.cli.composing import Command, Job
 from rsaframe.errors import InputError, require
 from rsaframe.io.files import check_not_input, check_writable
 from rsaframe.model import train_model
 from rsaframe.options import options_of
+from rsaframe.runs.recording import logged_run
 from rsaframe.study import Study
-from rsaframe.tracking import MODEL_FILE, Store
+from rsaframe.tracking import MODEL_FILE, Store, TrackingError
 
 log = logging.getLogger(__name__)
 
 
 def run(arguments: list[str]) -> int:
-    command, left_out = Command.of(arguments), list[str]()
+    command = Command.of(arguments)
     require(not command.is_sweep, "train makes one model. Leave out -m, and give each setting one value.")
+    return command.run_one(_train)
 
-    def train(config: DictConfig) -> None:
-        job = Job.from_hydra(config)
-        if job.output is None:
-            raise InputError("output is missing. Add output=my.model to the command.")
-        check_writable(job.output)
-        check_not_input(job.output, options_of(job.settings.dataset).values())
-        study = Study.of(job.settings)
-        left_out.extend(study.left_out)
-        store = Store(job.tracking)
-        with store.run(f"train {job.name}", study, {}, study.settings.parameters()) as run_id:
+
+def _train(job: Job) -> int:
+    if job.output is None:
+        raise InputError("output is missing. Add output=my.model to the command.")
+    check_writable(job.output)
+    check_not_input(job.output, options_of(job.settings.dataset).values())
+    store, model = Store(job.tracking), None  # first, since loading a dataset may mean hours of searches
+    study = Study.of(job.settings)
+    try:
+        with logged_run(store, f"train {job.name}", study, {}) as run_id:
             model = train_model(study)
             model.save(job.output)
             kernel, solver = model.pipeline.kernel, model.pipeline.solver
@@ -45,7 +45,9 @@ def run(arguments: list[str]) -> int:
             with tempfile.TemporaryDirectory() as folder:
                 shutil.copy(job.output, Path(folder, MODEL_FILE))
                 store.log_files(run_id, Path(folder))
-        log.info(f"Logged as MLflow run {run_id}. Predict with model={job.output} or model=runs:/{run_id}")
-
-    command.launch(train)
-    return LEFT_OUT if left_out else 0
+    except TrackingError as error:
+        if model is None:
+            raise
+        raise TrackingError(f"{error} The model is kept in {job.output}.") from error
+    log.info(f"Logged as MLflow run {run_id}. Predict with model={job.output} or model=runs:/{run_id}")
+    return LEFT_OUT if study.left_out else 0

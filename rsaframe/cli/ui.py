@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rsaframe.cli.overrides import parse, split_off, values_of
 from rsaframe.options import build
-from rsaframe.tracking import Tracking
+from rsaframe.tracking import Tracking, ui_command
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +20,6 @@ def run(arguments: list[str]) -> int:
     values = values_of(parse(arguments))
     tracking = build(Tracking, "tracking.", split_off(values, "tracking."))
     port = build(Options, "", values).port
-    command = tracking.ui_command(port)
+    command = ui_command(tracking, port)
     log.info(f"Serving {tracking.shown} at http://127.0.0.1:{port} in a few seconds. Stop it with Ctrl-C.")
     os.execv(command[0], command)

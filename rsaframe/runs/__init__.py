@@ -1,0 +1,1 @@
+"""Logged runs: where they are kept, what is recorded of them, and reading them back."""
