@@ -8,5 +8,7 @@ hydra:
     ray:
       init:
         address: auto
+        object_store_memory: null # the launcher sets it otherwise, and a running cluster refuses that
+        logging_level: WARNING
       remote:
         num_cpus: 2
