@@ -18,7 +18,7 @@ from filelock import FileLock
 from rsaframe.errors import InputError, require
 from rsaframe.runs.address import Tracking, without_passwords
 
-__all__ = ["MODEL_FILE", "PARENT", "Record", "Store", "Tracking", "TrackingError", "ui_command"]
+__all__ = ["MODEL_FILE", "PARENT", "Record", "Store", "Tracking", "TrackingError"]
 
 MODEL_FILE = "rsaframe.model"
 PARENT = "mlflow.parentRunId"  # the tag that puts a job under its sweep
@@ -27,6 +27,7 @@ _ENVIRONMENT = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # nine more processes under `rsaframe ui`, none of use here
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
 
@@ -95,7 +96,7 @@ class Store:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another machine may just have made it
                     raise
             experiment = client.get_experiment_by_name(name)
-        self._client, self._experiment = client, experiment and experiment.experiment_id
+        self._address, self._client, self._experiment = address, client, experiment and experiment.experiment_id
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -177,13 +178,13 @@ class Store:
             found = self._client.search_runs([self._experiment], " and ".join(conditions), max_results=limit)
         return [Record.of(run) for run in found]
 
-
-def ui_command(tracking: Tracking, port: int) -> list[str]:
-    if not tracking.database:
-        raise InputError(f"The runs are on {tracking.shown}. Open that address in a browser.")
-    Store(tracking, existing=True)
-    options = ["--backend-store-uri", _sqlite(tracking.database), "--port", str(port), "--workers", "1"]
-    return [sys.executable, "-m", "mlflow", "ui", *options]
+    def ui(self, port: int) -> tuple[list[str], str]:
+        """For a local store: the command that serves it, and the address of the experiment's runs."""
+        options = ["--backend-store-uri", self._address, "--port", str(port), "--workers", "1"]
+        page = f"/{self._experiment}/runs" if self._experiment else ""
+        # Without workflowType, MLflow opens on its pages for language models, which are empty.
+        link = f"http://127.0.0.1:{port}/#/experiments{page}?workflowType=machine_learning"
+        return [sys.executable, "-m", "mlflow", "ui", *options], link
 
 
 def _sqlite(database: Path) -> str:

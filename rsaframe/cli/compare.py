@@ -54,7 +54,7 @@ def run(arguments: list[str]) -> int:
     if options.output:
         with atomic(options.output) as path:
             if kind in _IMAGES:
-                write_plot(path, kind, comparisons)
+                write_plot(path, kind, comparisons, between)
             else:
                 path.write_text(text(kind) + "\n", encoding="utf-8")
     return 0

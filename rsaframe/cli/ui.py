@@ -5,8 +5,9 @@ import os
 from dataclasses import dataclass
 
 from rsaframe.cli.overrides import parse, split_off, values_of
+from rsaframe.errors import require
 from rsaframe.options import build
-from rsaframe.tracking import Tracking, ui_command
+from rsaframe.tracking import Store, Tracking
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +21,7 @@ def run(arguments: list[str]) -> int:
     values = values_of(parse(arguments))
     tracking = build(Tracking, "tracking.", split_off(values, "tracking."))
     port = build(Options, "", values).port
-    command = ui_command(tracking, port)
-    log.info(f"Serving {tracking.shown} at http://127.0.0.1:{port} in a few seconds. Stop it with Ctrl-C.")
+    require(tracking.database, f"The runs are on {tracking.shown}. Open that address in a browser.")
+    command, link = Store(tracking, existing=True).ui(port)
+    log.info(f"Serving {tracking.shown} at {link} in a few seconds. Stop it with Ctrl-C.")
     os.execv(command[0], command)

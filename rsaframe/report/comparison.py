@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rsaframe.evaluation.comparison import Comparison
+from rsaframe.evaluation.comparison import Comparison, Run
 from rsaframe.io.delimited import as_text
 from rsaframe.report.tables import Cells
 
@@ -38,7 +38,8 @@ def numeric(comparisons: Sequence[Comparison]) -> Cells:
     return rows
 
 
-def write_plot(path: Path, kind: str, comparisons: Sequence[Comparison]) -> None:
+def write_plot(path: Path, kind: str, comparisons: Sequence[Comparison], between: Sequence[str]) -> None:
+    """`between` names the parameters that tell the comparisons apart."""
     from matplotlib.figure import Figure
 
     heights = [len(comparison.runs) + 2 for comparison in comparisons]
@@ -46,6 +47,8 @@ def write_plot(path: Path, kind: str, comparisons: Sequence[Comparison]) -> None
     parts = figure.subfigures(len(comparisons), squeeze=False, height_ratios=heights)[:, 0]
     for part, comparison in zip(parts, comparisons, strict=True):
         panels = part.subplots(1, len(comparison.metrics), sharey=True, squeeze=False)[0]
+        if between:
+            part.suptitle(_described(comparison.runs[0], between), parse_math=False)
         for axes, metric in zip(panels, comparison.metrics, strict=True):
             changes, lows, highs = zip(*(comparison.difference(run, metric) for run in comparison.runs), strict=True)
             axes.axvline(0, color="grey", linestyle=":")
@@ -53,7 +56,12 @@ def write_plot(path: Path, kind: str, comparisons: Sequence[Comparison]) -> None
             axes.plot(changes, range(len(lows)), "o")
             axes.set_xlabel(f"difference in {metric}")
             axes.locator_params(axis="x", nbins=4)
-        labels = [run.name[:60] for run in comparison.runs]
+        # Names often start alike, so a run is labelled by what sets it apart.
+        labels = [_described(run, comparison.differing)[:60] or run.id[:8] for run in comparison.runs]
         panels[0].set_yticks(range(len(labels)), labels, parse_math=False)
         panels[0].invert_yaxis()
     figure.savefig(path, format=kind, dpi=130)
+
+
+def _described(run: Run, names: Sequence[str]) -> str:
+    return " ".join(f"{name}={run.parameters[name]}" for name in names if name in run.parameters)
