@@ -59,7 +59,7 @@ def write_plot(path: Path, kind: str, comparisons: Sequence[Comparison], between
         # Names often start alike, so a run is labelled by what sets it apart.
         labels = [_described(run, comparison.differing)[:60] or run.id[:8] for run in comparison.runs]
         panels[0].set_yticks(range(len(labels)), labels, parse_math=False)
-        panels[0].invert_yaxis()
+        panels[0].set_ylim(len(labels) - 0.5, -0.5)
     figure.savefig(path, format=kind, dpi=130)
 
 

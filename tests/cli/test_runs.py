@@ -259,7 +259,7 @@ def test_optuna_searches_a_range_and_a_sweep_tells_of_files_left_out(cli, tmp_pa
     done = cli("-m", "plugin=partial.py", "dataset=partial", *SMALL, *search, "tracking.uri=~draft", status=3)
     jobs = Store(Tracking(str(tmp_path / "~draft"))).search({"pairing": None})
     assert len({job.parameters["svm.C"] for job in jobs}) == 2
-    assert f"Best value: {max(job.metrics['accuracy'] for job in jobs)}" in done.stderr
+    assert f"Best value: {max(job.metrics['auc'] for job in jobs)}" in done.stderr
 
 
 def test_a_sweep_is_compared_in_the_order_of_its_command(tmp_path):
