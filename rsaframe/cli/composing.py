@@ -26,7 +26,8 @@ from rsaframe.io.files import as_path
 from rsaframe.options import build
 from rsaframe.registry import GROUPS, registry
 from rsaframe.settings import Settings, flattened, resolve
-from rsaframe.tracking import Tracking
+from rsaframe.study import Study
+from rsaframe.tracking import Store, Tracking
 
 _FLAGS_WITH_A_VALUE = ("--cfg", "-c", "--package", "-p", "--config-dir", "-cd", "--info", "-i")
 _FLAGS = ("-m", "--multirun", "--resolve", "--hydra-help", *_FLAGS_WITH_A_VALUE)
@@ -76,6 +77,12 @@ class Job:
     def from_hydra(cls, config: DictConfig) -> "Job":
         show_messages()
         return cls.of(_values(config), _job_name(config), HydraConfig.get().job.num if _sweeping() else 0)
+
+    def opened(self) -> tuple[Store, Study]:
+        """A server is tried first, as loading may mean hours of searches. A local store is made only for good data."""
+        server = None if self.tracking.database else Store(self.tracking)
+        study = Study.of(self.settings)
+        return server or Store(self.tracking), study
 
 
 @dataclass(frozen=True)

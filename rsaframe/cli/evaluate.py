@@ -61,8 +61,7 @@ def _prepared(job: Job, output: Path | None) -> tuple[Store, Study]:
     if job.output and output:
         require(not job.output.is_file(), f"{job.output} is a file. output= takes a folder here.")
         check_writable(output / "metrics.json")
-    store = Store(job.tracking)  # first, since loading a dataset may mean hours of searches
-    study = Study.of(job.settings)
+    store, study = job.opened()
     planned_folds(study)
     return store, study
 

@@ -12,8 +12,7 @@ from rsaframe.io.files import check_not_input, check_writable
 from rsaframe.model import train_model
 from rsaframe.options import options_of
 from rsaframe.runs.recording import logged_run
-from rsaframe.study import Study
-from rsaframe.tracking import MODEL_FILE, Store, TrackingError
+from rsaframe.tracking import MODEL_FILE, TrackingError
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +28,8 @@ def _train(job: Job) -> int:
         raise InputError("output is missing. Add output=my.model to the command.")
     check_writable(job.output)
     check_not_input(job.output, options_of(job.settings.dataset).values())
-    store, model = Store(job.tracking), None  # first, since loading a dataset may mean hours of searches
-    study = Study.of(job.settings)
+    store, study = job.opened()
+    model = None
     try:
         with logged_run(store, f"train {job.name}", study, {}) as run_id:
             model = train_model(study)
