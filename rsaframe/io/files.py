@@ -85,6 +85,8 @@ class Source:
         """The start of the file decides its encoding. A stray byte further on, in some remark, must not stop a run."""
         with self._open() as stream:
             start = stream.peek(_SAMPLE)[:_SAMPLE]
+            if len(start) == _SAMPLE:  # it may end within a character
+                start = start.rstrip(bytes(range(128, 256)))
             match = from_bytes(start, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
             if match is None:
                 raise self.error("this is not text, or mixes encodings. Save it as plain text in UTF-8.")

@@ -13,6 +13,7 @@ from made import source
 from rsaframe import Chain, InputError
 from rsaframe.io import files
 from rsaframe.io.fasta import read_fasta
+from rsaframe.io.files import Source
 from rsaframe.io.table import read_table, write_table
 
 CLEAN = ">a one\nMKVLAW\nGHE\n>b\nPQRS\n"
@@ -136,3 +137,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 def test_output_is_utf8_in_any_locale(cli, tmp_path):
     (tmp_path / "t.tsv").write_text("id\tsequence\nZoë\tMK\n", encoding="utf-8")
     assert "Zoë" in cli("label", "input=t.tsv", env={"PYTHONIOENCODING": "ascii"}).stdout
+
+
+def test_a_character_cut_by_the_end_of_the_encoding_sample_is_still_read():
+    text = ">é\n" + "A" * (2**20 - 7) + "\n>é\nMKV\n"
+    assert text.encode()[2**20 - 1 : 2**20 + 1] == "é".encode()
+    assert Source("long.fa", text.encode()).read_text() == text
