@@ -118,6 +118,7 @@ class Command:
         if _shows(flags):  # Hydra shows the config of one job
             swept = []
         overrides = [*typed.values(), *parse([*swept, *(f"{key}=null" for key in dropped)], sweep=True)]
+        overrides.sort(key=lambda override: len(override.values) == 1)  # what varies leads the jobs' names
         if swept and not is_sweep:
             flags.append("-m")
 

@@ -71,17 +71,16 @@ def _evaluate(job: Job, store: Store, study: Study, output: Path | None, tags: d
     try:
         with logged_run(store, job.name, study, tags) as run_id:
             evaluation = cross_validate(study, share=in_sweep)
-            if output:
-                write_results(output, evaluation)
             print(summary(evaluation) + "\n" * in_sweep, flush=True)
             log_evaluation(store, run_id, evaluation)
             if in_sweep:
                 store.log_metrics(run_id, {"objective": [_objective(evaluation)]})
+            if output:  # last, so that a full disk there does not cost the scores
+                write_results(output, evaluation)
     except TrackingError as error:
         if evaluation is None:
             raise
-        if not output:
-            write_results(output := Path(f"rsaframe-results-{run_id[:8]}"), evaluation)
+        write_results(output := output or Path(f"rsaframe-results-{run_id[:8]}"), evaluation)
         raise TrackingError(f"{error} The results are kept in {output.absolute()}.") from error
     log.info(f"Logged as MLflow run {run_id}." + " See it with: rsaframe ui" * bool(store.tracking.database))
     return evaluation

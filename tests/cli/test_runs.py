@@ -109,7 +109,7 @@ def test_a_killed_sweep_resumes_and_compares(cli, toy_table, tmp_path):
     sweep = ("-m", toy_table, "balancer=undersample,stalls", "combiner=dag1,jury")
     with stalled(tmp_path, *sweep) as process:
         process.kill()
-    assert cli("plugin=stalls.py", *SMALL, *sweep).stderr.count("Already finished") == 2
+    assert cli("plugin=stalls.py", *SMALL, *sweep).stderr.count("Already finished: balancer=undersample combiner=") == 2
     parent, *jobs = runs(tmp_path)[1]
     assert [job.info.status for job in jobs] == ["FINISHED", "FINISHED", "KILLED", "FINISHED", "FINISHED"]
     assert {job.data.tags["mlflow.parentRunId"] for job in jobs} == {parent.info.run_id}
