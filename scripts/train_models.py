@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from promod3 import read_entries
 from training_chains import accessibility_entries, domain_chains
 
 import rsaframe
@@ -19,35 +20,28 @@ from rsaframe import Chain, profiles
 from rsaframe.alphabet import codes
 from rsaframe.cache import digest
 from rsaframe.data import FOLDER
-from rsaframe.io.packed import read_packed
 
-AREAS = "Lee-Richards areas in the biological assembly, from ProMod3 chains with few interface residues"
+AREAS = "Lee-Richards areas in the biological assembly, from ProMod3 chains"
 DOMAINS = "domains computed from the backbone of ProMod3 chains"
 
-RSA = {"task": "rsa", "svm.solver": "low-rank", "svm.memory": 12_000, "svm.epsilon": 0.04}
-WINDOWED = {**RSA, "descriptor": ["long-range", "position"], "window": 17, "svm.rank": 2000, "svm.C": 1}
-EMBEDDED = {**RSA, "encoder": "esm2", "encoder.reduction": "learned", "encoder.components": 8, "window": 9}
-EMBEDDED |= {"descriptor": ["contacts", "position"], "kernel.gamma": 0.02, "svm.rank": 500, "svm.C": 1}
+RSA = {"task": "rsa", "descriptor": "none", "svm.solver": "low-rank", "svm.rank": 200, "svm.memory": 12_000}
+RSA |= {"svm.C": 0.1, "svm.epsilon": 0.04, "encoder.components": 12, "kernel.gamma": 0.1}
+LEARNED = {**RSA, "encoder": "learned"}
+EMBEDDED = {**RSA, "encoder": "esm2", "encoder.reduction": "learned"}
 DOMAIN = {"task": "domain", "balancer": "class-weight", "svm.solver": "low-rank", "svm.rank": 500}
+LEARNED_DOMAIN = {**DOMAIN, "encoder": "learned", "encoder.width": 32, "encoder.epochs": 3, "encoder.dropout": 0.1}
+LEARNED_DOMAIN |= {"encoder.components": 2, "svm.rank": 100}
+EMBEDDED_DOMAIN = {**DOMAIN, "encoder": "esm2", "encoder.model": "150M", "encoder.components": 32}
 
 # Name: the settings, and the most residues (for domains, chains) to train on.
 MODELS = {
-    "sequence": ({**WINDOWED, "encoder": "blosum"}, 1_000_000),
-    "profile": ({**WINDOWED, "encoder": "pssm"}, 1_000_000),
-    "esm-fast": ({**EMBEDDED, "encoder.model": "35M", "descriptor": "position"}, 400_000),
+    "sequence": ({**LEARNED, "encoder.width": 96, "encoder.epochs": 8}, 2_000_000),
+    "profile": ({**LEARNED, "encoder.inputs": ["pssm", "blosum"]}, 2_000_000),
+    "esm-fast": ({**EMBEDDED, "encoder.model": "35M", "encoder.width": 128, "encoder.dropout": 0.1}, 1_500_000),
     "esm-best": ({**EMBEDDED, "encoder.model": "650M"}, 500_000),
-    "domain-sequence": ({**DOMAIN, "encoder": "blosum", "window": 11, "svm.C": 0.1}, 1000),
-    "domain-alignment": ({**DOMAIN, "svm.C": 1}, None),
-    "domain-esm": (
-        {
-            **DOMAIN,
-            "encoder": "esm2",
-            "encoder.model": "150M",
-            "encoder.components": 32,
-            "descriptor": ["contacts", "position"],
-        },
-        1000,
-    ),
+    "domain-sequence": (LEARNED_DOMAIN, 2000),
+    "domain-alignment": ({**LEARNED_DOMAIN, "encoder.inputs": ["pssm", "blosum"]}, 2000),
+    "domain-esm": ({**EMBEDDED_DOMAIN, "descriptor": ["contacts", "position"]}, 1000),
 }
 
 
@@ -70,7 +64,8 @@ def accessibility_chains(database):
 
 def chains_for(database, settings, size):
     if settings["task"] == "domain":
-        return domain_chains(database, size) if size else read_packed(FOLDER / "promod_domains.npz")
+        entries, rng = {entry.id: entry for entry in read_entries(database)}, np.random.default_rng(0)
+        return [replace(chain, profile=profile_of(entries[chain.id], rng)) for chain in domain_chains(database, size)]
     chains = accessibility_chains(database)
     return chains[: np.searchsorted(np.cumsum([len(chain) for chain in chains]), size)]
 
