@@ -16,6 +16,7 @@ import numpy as np
 
 from rsaframe.io.files import Source
 from rsaframe.io.table import read_table
+from rsaframe.parallel import cores
 
 RESIDUES = {"sequence": (500, 70_000, 700_000), "esm-fast": (500, 60_000), "esm-best": (5000,), "domain-esm": (500,)}
 chains = read_table(Source(sys.argv[1]))
@@ -36,6 +37,9 @@ def timed(work, name, command, chosen):
 with tempfile.TemporaryDirectory() as folder:
     one = [min(chains, key=lambda chain: abs(len(chain) - 500))]
     timed(folder, "reprof", ["reprof", "-i", "in.fa", "-o", "out"], one)
+    # reprof takes one protein at a time, so a batch is a process for each, on every core.
+    batch = f"split -l 2 in.fa part; ls part?? | xargs -P {cores()} -I @ reprof -i @ -o @.out"
+    timed(folder, "reprof", ["sh", "-c", batch], chains[: np.searchsorted(ends, 15_000)])
     for model, sizes in RESIDUES.items():
         predict = [sys.executable, "-m", "rsaframe", "predict", "input=in.fa", f"model={model}", "output=out.tsv"]
         for size in sizes:

@@ -17,6 +17,7 @@ from rsaframe.svm.rows import blocks
 
 MAX_STEPS = 40
 HESSIAN_ROWS_PER_FEATURE = 10
+LEAST_HESSIAN_SHARE = 0.1  # a thinner sample misses the rare rows that hold some directions
 
 
 class Features(Protocol):
@@ -138,7 +139,8 @@ class _Hessian:
         self._summed, self._sum = np.zeros(len(diagonal), bool), np.zeros(0)
 
     def solve(self, band: Bools, vector: Floats) -> Floats:
-        share = min(1, HESSIAN_ROWS_PER_FEATURE * max(self._features.rank, 400) / max(int(band.sum()), 1))
+        wanted = HESSIAN_ROWS_PER_FEATURE * max(self._features.rank, 400)
+        share = float(np.clip(wanted / max(int(band.sum()), 1), LEAST_HESSIAN_SHARE, 1))
         sample = band & (self._order < share)
         if 2 * np.count_nonzero(sample != self._summed) < np.count_nonzero(sample):
             self._sum += self._over(sample & ~self._summed) - self._over(self._summed & ~sample)
