@@ -14,8 +14,9 @@ from matplotlib.figure import Figure
 
 from rsaframe.evaluation.comparison import Comparison
 from rsaframe.evaluation.scores import interval
+from rsaframe.runs.address import Tracking
 from rsaframe.runs.reading import scored_runs
-from rsaframe.tracking import Store, Tracking
+from rsaframe.tracking import Store
 
 runs = scored_runs(Store(Tracking(), existing=True), (), 0)
 varied = [name for name in Comparison(runs, ()).differing if name != "seed"]

@@ -29,7 +29,8 @@ from pathlib import Path
 import joblib
 
 from rsaframe.parallel import cores
-from rsaframe.tracking import Record, Store, Tracking
+from rsaframe.runs.address import Tracking
+from rsaframe.tracking import Record, Store
 
 BALANCERS, COMBINERS = ("class-weight", "duplicate", "undersample", "ga"), ("dag1", "dag2", "dag3", "jury")
 PARTS = ("separate", "reversed", "joblib", "submitit", "ray")

@@ -18,8 +18,6 @@ from filelock import FileLock
 from rsaframe.errors import InputError, require
 from rsaframe.runs.address import Tracking, without_passwords
 
-__all__ = ["MODEL_FILE", "PARENT", "Record", "Store", "Tracking", "TrackingError"]
-
 MODEL_FILE = "rsaframe.model"
 PARENT = "mlflow.parentRunId"  # the tag that puts a job under its sweep
 _ENVIRONMENT = {

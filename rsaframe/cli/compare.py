@@ -11,8 +11,9 @@ from rsaframe.io.files import atomic, check_writable
 from rsaframe.options import build
 from rsaframe.report import tables
 from rsaframe.report.comparison import numeric, readable, write_plot
+from rsaframe.runs.address import Tracking
 from rsaframe.runs.reading import scored_runs
-from rsaframe.tracking import Store, Tracking
+from rsaframe.tracking import Store
 
 _TEXT = {"txt": tables.plain, "md": tables.markdown, "tex": tables.latex}
 _IMAGES = ("png", "svg", "pdf")

@@ -25,9 +25,10 @@ from rsaframe.errors import InputError, require, unknown
 from rsaframe.io.files import as_path
 from rsaframe.options import build
 from rsaframe.registry import GROUPS, registry
+from rsaframe.runs.address import Tracking
 from rsaframe.settings import Settings, flattened, resolve
 from rsaframe.study import Study
-from rsaframe.tracking import Store, Tracking
+from rsaframe.tracking import Store
 
 _FLAGS_WITH_A_VALUE = ("--cfg", "-c", "--package", "-p", "--config-dir", "-cd", "--info", "-i")
 _FLAGS = ("-m", "--multirun", "--resolve", "--hydra-help", *_FLAGS_WITH_A_VALUE)

@@ -11,7 +11,8 @@ from rsaframe.errors import require, unknown
 from rsaframe.io.model_file import read_model
 from rsaframe.model import Model
 from rsaframe.registry import origin_of
-from rsaframe.tracking import MODEL_FILE, Store, Tracking
+from rsaframe.runs.address import Tracking
+from rsaframe.tracking import MODEL_FILE, Store
 
 log = logging.getLogger(__name__)
 

@@ -34,8 +34,8 @@ from rsaframe.proteome import Proteome
 from rsaframe.report.formats import ALIASES, FORMATS, Record
 from rsaframe.report.painting import write_painted
 from rsaframe.report.tracks import Result, plot
+from rsaframe.runs.address import Tracking
 from rsaframe.search import Search
-from rsaframe.tracking import Tracking
 
 STRUCTURES, IMAGES = ("pdb", "cif"), ("png", "svg", "pdf")
 log = logging.getLogger(__name__)

@@ -16,11 +16,11 @@ from rsaframe.options import build, option_fields, options_of
 from rsaframe.registry import origin_of
 from rsaframe.report.run_files import write_metrics
 from rsaframe.report.summary import score_table, size_of
+from rsaframe.runs.address import Tracking
 from rsaframe.settings import SEQUENCE_ONLY_ENCODER, resolve
 from rsaframe.stages import Prediction
 from rsaframe.study import Study
 from rsaframe.surface import maximum_areas
-from rsaframe.tracking import Tracking
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from rsaframe.cli.overrides import parse, split_off, values_of
 from rsaframe.errors import require
 from rsaframe.options import build
-from rsaframe.tracking import Store, Tracking
+from rsaframe.runs.address import Tracking
+from rsaframe.tracking import Store
 
 log = logging.getLogger(__name__)
 

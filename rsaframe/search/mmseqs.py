@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rsaframe import profiles
+from rsaframe.io.fasta import as_record
 from rsaframe.parallel import cores
 from rsaframe.search.programs import E_VALUE, Keep, database_sequences, prepared, require_program, run, stack, workspace
 
@@ -19,7 +20,7 @@ def search(queries: Sequence[str], database: Path, identity: str, iterations: in
 
     def build(folder: Path) -> None:
         with (folder / "db.fa").open("w") as file:
-            file.writelines(f">{k}\n{sequence}\n" for k, sequence in enumerate(database_sequences(database)))
+            file.writelines(as_record(str(k), sequence) for k, sequence in enumerate(database_sequences(database)))
         run(folder, "mmseqs", "createdb", "db.fa", "db", "--dbtype", 1)
         if (folder / "db.fa").stat().st_size > INDEXED_FROM:  # or else every iteration builds it again
             run(folder, "mmseqs", "createindex", "db", "tmp", "--remove-tmp-files", 1, "--threads", cores())

@@ -13,8 +13,9 @@ from importlib.util import find_spec
 import pytest
 from mlflow import MlflowClient
 
+from rsaframe.runs.address import Tracking
 from rsaframe.runs.reading import scored_runs
-from rsaframe.tracking import PARENT, Store, Tracking
+from rsaframe.tracking import PARENT, Store
 
 SMALL = ("folds=3", "window=3")
 NO_RETRIES = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"}
