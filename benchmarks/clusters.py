@@ -16,6 +16,7 @@ from pathlib import Path
 
 from rsaframe import Chain
 from rsaframe.homology import with_clusters
+from rsaframe.io.fasta import as_record
 from rsaframe.io.files import Source
 from rsaframe.io.table import read_table
 
@@ -26,7 +27,7 @@ with tempfile.TemporaryDirectory() as work:
     start = time.perf_counter()
     clusters = [chain.cluster for chain in with_clusters([Chain(str(k), s) for k, s in enumerate(sequences)])]
     middle = time.perf_counter()
-    Path(work, "all.fa").write_text("".join(f">{k}\n{sequence}\n" for k, sequence in enumerate(sequences)))
+    Path(work, "all.fa").write_text("".join(as_record(str(k), sequence) for k, sequence in enumerate(sequences)))
     search = ["mmseqs", "easy-search", "all.fa", "all.fa", "hits", "tmp", "-s", "7.5", "-e", "0.001", "-v", "1"]
     subprocess.run([*search, "--format-output", "query,target,fident"], cwd=work, check=True, stdout=subprocess.DEVNULL)
     hits = [line.split() for line in Path(work, "hits").read_text().splitlines()]

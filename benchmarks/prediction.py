@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rsaframe.io.fasta import as_record
 from rsaframe.io.files import Source
 from rsaframe.io.table import read_table
 from rsaframe.parallel import cores
@@ -24,7 +25,7 @@ ends = np.cumsum([len(chain) for chain in chains])
 
 
 def timed(work, name, command, chosen):
-    Path(work, "in.fa").write_text("".join(f">{chain.id}\n{chain.sequence}\n" for chain in chosen))
+    Path(work, "in.fa").write_text("".join(as_record(chain.id, chain.sequence) for chain in chosen))
     start = time.perf_counter()
     process = subprocess.Popen(command, cwd=work, env=os.environ | {"RSAFRAME_CACHE": work}, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)

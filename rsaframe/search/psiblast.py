@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from rsaframe import profiles
+from rsaframe.io.fasta import as_record
 from rsaframe.io.files import Source
 from rsaframe.io.pssm import read_pssm
 from rsaframe.parallel import thread_map
@@ -20,7 +21,7 @@ def search(queries: Sequence[str], database: Path, identity: str, iterations: in
         sequences = database_sequences(database)
         with (folder / "db.fa").open("w") as file:
             while batch := list(islice(sequences, 500)):
-                file.writelines(f">s\n{sequence}\n" for sequence in masked(batch))
+                file.writelines(as_record("s", sequence) for sequence in masked(batch))
         run(folder, "makeblastdb", "-in", "db.fa", "-dbtype", "prot", "-out", "db")
         (folder / "db.fa").unlink()
 
