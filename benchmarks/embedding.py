@@ -3,8 +3,12 @@
     python benchmarks/embedding.py TABLE MODEL RESIDUES
 
 MODEL is a shipped model, such as esm-fast. Its accuracy is measured on each way's embeddings.
+To stand in for a processor with only AVX2, set these, which hold torch to it; ONNX Runtime has no such switch:
+
+    ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2 MKL_ENABLE_INSTRUCTIONS=AVX2 FBGEMM_ENABLE_INSTRUCTIONS=AVX2
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -23,11 +27,13 @@ import rsaframe
 from rsaframe.io.files import Source
 from rsaframe.io.table import read_table
 from rsaframe.parallel import cores
-from rsaframe_plugins.esm import embedding
+from rsaframe_plugins.esm import embedding, products
 from rsaframe_plugins.esm.checkpoints import Checkpoint
 
 warnings.simplefilter("ignore")
 onnxruntime.disable_telemetry_events()
+if only_avx2 := os.environ.get("ONEDNN_MAX_CPU_ISA") == "AVX2":
+    patch.object(torch.cpu, "get_capabilities", return_value={"avx2": True}).start()
 table, name, residues = sys.argv[1:]
 chains, model = read_table(Source(table)), rsaframe.load(name)
 chains = chains[: np.searchsorted(np.cumsum([len(chain) for chain in chains]), int(residues))]
@@ -79,11 +85,13 @@ def accuracy(embeddings):
     return model.pipeline.task.metrics(chains, predictions, np.ones((1, len(chains))))["accuracy"].item()
 
 
+sessions = {} if only_avx2 else onnx_sessions()
+precisions = dict.fromkeys(["float32", products.fastest_float(), *["int8"] * products.suits_int8()])
 ways = {
     "transformers float32": partial(with_transformers, plain),
     "transformers int8": partial(with_transformers, torch.ao.quantization.quantize_dynamic(plain, {torch.nn.Linear})),
-    **{f"ONNX Runtime {kind}": partial(with_onnx, session) for kind, session in onnx_sessions().items()},
-    **{f"rsaframe {precision}": partial(ours, precision) for precision in ("float32", "bfloat16")},
+    **{f"ONNX Runtime {kind}": partial(with_onnx, session) for kind, session in sessions.items()},
+    **{f"rsaframe {precision}": partial(ours, precision) for precision in precisions},
 }
 sequences, reference = [chain.sequence for chain in chains], None
 for way, embed in ways.items():

@@ -9,6 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -92,7 +93,7 @@ def _on_threads(function: Callable[[T], R], tasks: list[T], threads: int, share:
             errors.append(error)
             abandoned.set()
 
-    workers = [threading.Thread(target=work, daemon=True) for _ in range(threads)]
+    workers = [threading.Thread(target=copy_context().run, args=[work], daemon=True) for _ in range(threads)]
     try:
         for worker in workers:
             worker.start()

@@ -8,7 +8,7 @@ import torch
 from rsaframe.arrays import Floats, Ints
 from rsaframe.progress import progress
 
-from ..esm.network import fastest_precision
+from ..esm.products import fastest_float
 from .network import Network, affine, membership, packed
 
 OUTPUTS = 64
@@ -36,7 +36,7 @@ def trained(
     layers, plan = [first, *blocks, second, readout], _batches([len(x) for x in inputs], epochs, rng)
     optimiser = torch.optim.AdamW(layers, weight_decay=DECAY, betas=(0.9, 0.98), fused=True)
     rates = np.interp((np.arange(len(plan)) + 0.5) / len(plan), [0, 0.1, 1], [0, PEAK_RATE / width, 0])
-    precision = getattr(torch, "float32" if torch.cuda.is_available() else fastest_precision())
+    precision = getattr(torch, "float32" if torch.cuda.is_available() else fastest_float())
 
     with progress("Training the network", len(plan), " steps") as bar:
         for batch, rate in zip(plan, rates.tolist(), strict=True):

@@ -1,6 +1,7 @@
 """Embeddings and contacts for chains of any length, in batches, through the cache."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 
 from rsaframe.arrays import Floats
 from rsaframe.cache import Cache, Entry, digest
-from rsaframe.errors import unknown
+from rsaframe.errors import require, unknown
 from rsaframe.progress import progress
 
 from .checkpoints import Checkpoint
@@ -23,6 +24,7 @@ OVERLAP = 300
 BATCH_RESIDUES = 1000
 WEAKEST_CONTACT = 0.01
 NEAREST_CONTACT = 4
+PRECISIONS = ("auto", "float32", "bfloat16", "int8")
 
 _CACHE = Cache("esm2")
 
@@ -34,36 +36,61 @@ class LanguageModel:
     model: str = "35M"
     """8M, 35M, 150M, 650M, or a folder with a checkpoint."""
     precision: str = "auto"
-    """float32, bfloat16, or auto for whichever is faster on this machine."""
+    """float32, bfloat16 or int8; auto takes bfloat16 if the machine has it, or else int8 if it has that."""
 
     def __post_init__(self) -> None:
-        if self.precision not in ("auto", "float32", "bfloat16"):
-            raise unknown("precision", self.precision, ("auto", "float32", "bfloat16"))
+        if self.precision not in PRECISIONS:
+            raise unknown("precision", self.precision, PRECISIONS)
         Checkpoint(self.model).check()
 
     def analyse(self, sequences: Sequence[str], *, contacts: bool = False) -> list[Entry]:
         """For each sequence its float16 `embedding`; with `contacts`, also `pairs` (i < j) and `probability`."""
-        from .network import fastest_precision
-
-        checkpoint = Checkpoint(self.model)
-        precision = fastest_precision() if self.precision == "auto" else self.precision
+        checkpoint, precision = Checkpoint(self.model), self._precision()
         keys = {sequence: digest(checkpoint.identity, precision, sequence) for sequence in sequences}
         found = {
             s: entry for s, key in keys.items() if (entry := _CACHE.get(key)) and (not contacts or "pairs" in entry)
         }
         missing = sorted(keys.keys() - found.keys(), key=lambda sequence: (len(sequence), sequence))
-        with progress("ESM-2", sum(map(len, missing)), " residues") as bar:
-            for batch in _batches(missing):
-                network = _network(checkpoint.folder, precision)
-                if len(batch[0]) > LONGEST:
-                    entries = [_in_pieces(network, batch[0], contacts, bar.update)]
-                else:
-                    entries = [_entry(*result) for result in network.run(batch, contacts=contacts)]
-                    bar.update(sum(map(len, batch)))
-                for sequence, entry in zip(batch, entries, strict=True):
-                    _CACHE.put(keys[sequence], entry)
-                    found[sequence] = entry
+        if missing:
+            found |= _computed(_network(checkpoint.folder, precision), {s: keys[s] for s in missing}, contacts)
         return [found[sequence] for sequence in sequences]
+
+    def _precision(self) -> str:
+        from .products import fastest_float, suits_int8
+
+        wanted = (os.environ.get("RSAFRAME_PRECISION") or "auto") if self.precision == "auto" else self.precision
+        if wanted not in PRECISIONS:
+            raise unknown("RSAFRAME_PRECISION", wanted, PRECISIONS)
+        if wanted == "auto":
+            return "int8" if suits_int8() and fastest_float() == "float32" else fastest_float()
+        require(wanted != "int8" or suits_int8(), "int8 needs an x86 processor with AVX2, and no GPU. Choose auto.")
+        return wanted
+
+
+def _computed(network: "Network", keys: dict[str, str], contacts: bool) -> dict[str, Entry]:
+    """Of sequences in order of length. Each is cached as soon as it is made."""
+    from .network import side_by_side
+
+    found = {}
+
+    def run(batch: list[str]) -> list[Entry]:
+        return [_entry(*result) for result in network.run(batch, contacts=contacts)]
+
+    def keep(sequence: str, entry: Entry) -> None:
+        _CACHE.put(keys[sequence], entry)
+        found[sequence] = entry
+        bar.update(len(sequence))
+
+    def run_and_keep(batch: list[str]) -> None:
+        for sequence, entry in zip(batch, run(batch), strict=True):
+            keep(sequence, entry)
+
+    with progress("ESM-2", sum(map(len, keys)), " residues") as bar:
+        side_by_side(run_and_keep, list(_batches([s for s in keys if len(s) <= LONGEST]))[::-1])
+        for sequence in (s for s in keys if len(s) > LONGEST):
+            spans = _spans(len(sequence))
+            keep(sequence, _joined(spans, [one for (one,) in side_by_side(run, [[sequence[s]] for s in spans])]))
+    return found
 
 
 @lru_cache(maxsize=2)
@@ -96,25 +123,24 @@ def _entry(embedding: Floats, contacts: Floats | None) -> Entry:
     }
 
 
-def _in_pieces(network: "Network", sequence: str, contacts: bool, advance: Callable[[int], object]) -> Entry:
-    """Overlapping pieces, each trusted less towards its ends."""
-    count = -(-(len(sequence) - OVERLAP) // (LONGEST - OVERLAP))
-    size = -(-(len(sequence) + (count - 1) * OVERLAP) // count)
-    starts = np.linspace(0, len(sequence) - size, count).round().astype(int)
-    trust = np.minimum(np.arange(1, size + 1), np.arange(size, 0, -1)).astype(np.float32)[:, None]
-    pieces = []
-    for start in starts:
-        pieces.append(_entry(*network.run([sequence[start : start + size]], contacts=contacts)[0]))
-        advance(len(sequence) // count)
+def _spans(length: int) -> list[slice]:
+    """Overlapping pieces of equal size."""
+    count = -(-(length - OVERLAP) // (LONGEST - OVERLAP))
+    size = -(-(length + (count - 1) * OVERLAP) // count)
+    return [slice(start, start + size) for start in map(round, np.linspace(0, length - size, count))]
 
-    summed = np.zeros((len(sequence), pieces[0]["embedding"].shape[1]), np.float32)
-    total = np.zeros((len(sequence), 1), np.float32)
-    for start, piece in zip(starts, pieces, strict=True):
-        summed[start : start + size] += trust * piece["embedding"]
-        total[start : start + size] += trust
+
+def _joined(spans: list[slice], pieces: list[Entry]) -> Entry:
+    """Each piece is trusted less towards its ends."""
+    size, width = pieces[0]["embedding"].shape
+    trust = np.minimum(np.arange(1, size + 1), np.arange(size, 0, -1)).astype(np.float32)[:, None]
+    summed, total = np.zeros((spans[-1].stop, width), np.float32), np.zeros((spans[-1].stop, 1), np.float32)
+    for span, piece in zip(spans, pieces, strict=True):
+        summed[span] += trust * piece["embedding"]
+        total[span] += trust
     entry = _entry(summed / total, None)
-    if contacts:
-        pairs = np.concatenate([piece["pairs"] + np.int32(s) for s, piece in zip(starts, pieces, strict=True)])
+    if "pairs" in pieces[0]:
+        pairs = np.concatenate([piece["pairs"] + np.int32(s.start) for s, piece in zip(spans, pieces, strict=True)])
         probability = np.concatenate([piece["probability"] for piece in pieces])
         strongest_first = np.argsort(-probability, kind="stable")
         entry["pairs"], first = np.unique(pairs[strongest_first], axis=0, return_index=True)

@@ -31,6 +31,13 @@ def tiny(tmp_path_factory):
     return model.esm, str(folder)
 
 
+@pytest.fixture
+def int8():
+    from rsaframe_plugins.esm.products import suits_int8
+
+    return "int8" if suits_int8() else pytest.skip("no int8 here")
+
+
 def test_embeddings_and_contacts_match_transformers(tiny):
     reference, folder = tiny
     ours = embedding.LanguageModel(folder, "float32").analyse(["MKW", UBIQUITIN, "G"], contacts=True)[1]
@@ -41,6 +48,59 @@ def test_embeddings_and_contacts_match_transformers(tiny):
     assert np.abs(ours["embedding"] - expected).max() < 0.005
     assert contacts.std() > 0.02
     assert np.abs(ours["probability"] - contacts[tuple(ours["pairs"].T)]).max() < 0.002
+
+
+def test_int8_is_close_to_float32(tiny, int8):
+    exact, rough = (embedding.LanguageModel(tiny[1], p).analyse([UBIQUITIN])[0]["embedding"] for p in ("float32", int8))
+    assert 0 < np.std(rough - exact, dtype=float) < 0.15 * np.std(exact, dtype=float)
+
+
+@pytest.mark.parametrize("negative", [128, 32])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_int8_products_do_not_overflow_at_the_ends_of_their_range(int8, negative, dtype):
+    from rsaframe_plugins.esm.products import Int8Product
+
+    if dtype == torch.bfloat16 and not torch.cpu.get_capabilities().get("avx512_bf16"):
+        pytest.skip("no bfloat16 here")
+    x = torch.linspace(-9, 9, 2001)[:, None].repeat(1, 64)
+    weight = torch.tensor([[2.0], [-3.0], [0.0]]).repeat(1, 64)
+    found = Int8Product(weight, torch.ones(3, dtype=dtype), negative)(x)
+    assert torch.allclose(found.float(), x @ weight.T + 1, rtol=0.05, atol=0.1)
+
+
+def test_an_embedding_does_not_depend_on_its_company_or_the_cores(tiny, int8, monkeypatch):
+    model, rng = embedding.LanguageModel(tiny[1], int8), np.random.default_rng(0)
+    sequences, threads = (
+        [random_protein(rng, n) for n in (1, 77, 333, 500, 601, 700, 999, 3000)],
+        torch.get_num_threads(),
+    )
+    with transient():
+        together = model.analyse(sequences)
+    assert torch.get_num_threads() == threads
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    for sequence, entry in zip(sequences, together, strict=True):
+        with transient():
+            assert np.array_equal(model.analyse([sequence])[0]["embedding"], entry["embedding"])
+
+
+def test_the_environment_sets_the_precision_only_where_it_is_auto(tiny, int8, monkeypatch):
+    def embedded(precision):
+        return embedding.LanguageModel(tiny[1], precision).analyse([UBIQUITIN])[0]["embedding"].tolist()
+
+    for precision in ("float32", int8):
+        monkeypatch.setenv("RSAFRAME_PRECISION", precision)
+        assert embedded("auto") == embedded(precision)
+        assert embedded("float32") != embedded(int8)
+    monkeypatch.setenv("RSAFRAME_PRECISION", "int4")
+    with pytest.raises(InputError, match="RSAFRAME_PRECISION"):
+        embedded("auto")
+
+
+def test_int8_is_refused_where_it_cannot_run(tiny, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    assert len(embedding.LanguageModel(tiny[1]).analyse(["MKVW"])[0]["embedding"]) == 4
+    with pytest.raises(InputError, match="needs an x86 processor"):
+        embedding.LanguageModel(tiny[1], "int8").analyse(["MKVW"])
 
 
 def test_long_chains_are_embedded_whole_in_pieces(tiny):
@@ -55,7 +115,7 @@ def test_embeddings_are_cached_but_prediction_leaves_none_on_disk(tiny, monkeypa
     model.analyse(["MKVLA"], contacts=True)
     stored = set(Cache("esm2").folder.rglob("*.npz"))
     with transient():
-        model.analyse(["WWKDE"], contacts=True)
+        model.analyse(["WWKDE", *(letter * 600 for letter in "ACDE")], contacts=True)
         monkeypatch.setattr(embedding, "_network", None)
         assert [len(entry["embedding"]) for entry in model.analyse(["WWKDE", "MKVLA"])] == [5, 5]
     assert set(Cache("esm2").folder.rglob("*.npz")) == stored
