@@ -1,14 +1,37 @@
 """A small convolutional network along the chain. Applying it takes only NumPy."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rsaframe.arrays import Floats
+from rsaframe.errors import require
 
 DILATIONS = (1, 3, 2, 4, 8)  # repeated; residues 3 and 4 apart share a face of a helix
 GAP = max(DILATIONS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The options of every encoder that trains such networks."""
+
+    width: int = 64
+    """The network's channels."""
+    depth: int = 5
+    """Its convolutional blocks."""
+    epochs: int = 6
+    dropout: float = 0.0
+    input_dropout: float = 0.0
+    networks: int = 1
+    """Several, trained from different starts, cancel some of each other's errors."""
+
+    def __post_init__(self) -> None:
+        for name, least in (("width", 1), ("depth", 0), ("epochs", 1), ("networks", 1)):
+            require(getattr(self, name) >= least, f"encoder.{name} must be {least} or more, not {getattr(self, name)}.")
+        for name, share in (("dropout", self.dropout), ("input_dropout", self.input_dropout)):
+            require(0 <= share < 1, f"encoder.{name} must be from 0 to below 1, not {share}.")
 
 
 class Network(NamedTuple):

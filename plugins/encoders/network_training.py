@@ -9,7 +9,7 @@ from rsaframe.arrays import Floats, Ints
 from rsaframe.progress import progress
 
 from ..esm.products import fastest_float
-from .network import Network, affine, membership, packed
+from .network import Network, Recipe, affine, membership, packed
 
 OUTPUTS = 64
 BATCH_RESIDUES = 2000
@@ -19,21 +19,22 @@ PEAK_RATE = 0.2  # over the width
 DECAY = 0.3
 
 
-def trained(
-    inputs: Sequence[Floats], labels: Sequence[Floats], width: int, depth: int, epochs: int, dropout: float
-) -> Network:
+def trained(inputs: Sequence[Floats], labels: Sequence[Floats], recipe: Recipe, seed: int) -> Network:
     """The labels may be classes or numbers, with NaN for none."""
     sample = np.concatenate(inputs[:: -(-len(inputs) // 200)], dtype=np.float32)
     centre, spread = sample.mean(axis=0), sample.std(axis=0) + 1e-3
-    targets, rng = _targets(labels), np.random.default_rng(0)
+    targets, rng, width = _targets(labels), np.random.default_rng(seed), recipe.width
+
+    def kept(shape: tuple[int, ...], dropped: float) -> Floats:
+        return (rng.random(shape, np.float32) >= dropped) / np.float32(1 - dropped)
 
     def drawn(rows: int, columns: int, gain: float = 1) -> torch.Tensor:
         return torch.tensor(rng.normal(0, gain / rows**0.5, (rows, columns)), dtype=torch.float32, requires_grad=True)
 
     first, second = drawn(len(centre) + 1, width), drawn(width + 1, OUTPUTS)
-    blocks = [drawn(5 * width + 1, width, 0.7) for _ in range(depth)]
+    blocks = [drawn(5 * width + 1, width, 0.7) for _ in range(recipe.depth)]
     readout = drawn(OUTPUTS + 1, targets[0].shape[1], 0.1)
-    layers, plan = [first, *blocks, second, readout], _batches([len(x) for x in inputs], epochs, rng)
+    layers, plan = [first, *blocks, second, readout], _batches([len(x) for x in inputs], recipe.epochs, rng)
     optimiser = torch.optim.AdamW(layers, weight_decay=DECAY, betas=(0.9, 0.98), fused=True)
     rates = np.interp((np.arange(len(plan)) + 0.5) / len(plan), [0, 0.1, 1], [0, PEAK_RATE / width, 0])
     precision = getattr(torch, "float32" if torch.cuda.is_available() else fastest_float())
@@ -42,9 +43,11 @@ def trained(
         for batch, rate in zip(plan, rates.tolist(), strict=True):
             x = packed([(inputs[k] - centre) / spread for k in batch], ROWS)
             members = membership([len(inputs[k]) for k in batch], ROWS)
-            kept = (rng.random((len(x), width), np.float32) >= dropout) / np.float32(1 - dropout)
+            if recipe.input_dropout:
+                x *= kept(x.shape, recipe.input_dropout)
+            arrays = x, members, kept((len(x), width), recipe.dropout)
             network = Network(first.to(precision), [block.to(precision) for block in blocks], second.to(precision))
-            hidden = network.forward(torch, *(torch.from_numpy(array).to(precision) for array in (x, members, kept)))
+            hidden = network.forward(torch, *(torch.from_numpy(array).to(precision) for array in arrays))
             wanted = torch.from_numpy(packed([targets[k] for k in batch], ROWS))
             known = ~wanted.isnan() & torch.from_numpy(members.any(axis=1, keepdims=True))
             estimates = affine(readout, hidden.float())

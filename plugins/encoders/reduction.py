@@ -12,29 +12,23 @@ from rsaframe.arrays import Floats
 from rsaframe.errors import require
 from rsaframe.parallel import thread_map
 
-from .network import Network, affine
+from .network import Network, Recipe, affine
 
 SAMPLED_RESIDUES = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reduced:
+class Reduced(Recipe):
     components: int = 16
-    width: int = 64
-    """The network's channels."""
-    depth: int = 5
-    """Its convolutional blocks."""
-    epochs: int = 6
-    dropout: float = 0.0
     first: Floats | None = state()
+    """This and the next two hold the networks' matrices, each network's below the last's."""
     blocks: Floats | None = state()
     second: Floats | None = state()
     projection: Floats | None = state()
 
     def __post_init__(self) -> None:
-        for name, least in (("components", 1), ("width", 1), ("depth", 0), ("epochs", 1)):
-            require(getattr(self, name) >= least, f"encoder.{name} must be {least} or more, not {getattr(self, name)}.")
-        require(0 <= self.dropout < 1, f"encoder.dropout must be from 0 to below 1, not {self.dropout}.")
+        super().__post_init__()
+        require(self.components >= 1, f"encoder.components must be 1 or more, not {self.components}.")
 
     @property
     def defaults(self) -> dict[str, object]:
@@ -53,7 +47,8 @@ class Reduced:
             require(find_spec("torch"), "Training the encoder's network needs torch. Run: pip install '.[esm]'")
             from .network_training import trained
 
-            first, blocks, second = trained(inputs, labels, self.width, self.depth, self.epochs, self.dropout)
+            networks = [trained(inputs, labels, self, seed) for seed in range(self.networks)]
+            first, blocks, second = map(np.concatenate, zip(*networks, strict=True))
             fitted = replace(self, first=first, blocks=blocks, second=second)
         stride = -(-sum(map(len, chains)) // SAMPLED_RESIDUES)
         sample = np.concatenate(thread_map(fitted._hidden, inputs[::stride]))
@@ -65,7 +60,9 @@ class Reduced:
     def _hidden(self, x: Floats) -> Floats:
         if self.first is None:
             return x.astype(np.float32)
-        return Network(self.first, () if self.blocks is None else self.blocks, self.second).hidden(x)
+        stacked = self.first, np.empty(0) if self.blocks is None else self.blocks, np.asarray(self.second)
+        parts = zip(*(np.split(matrices, self.networks) for matrices in stacked), strict=True)
+        return np.hstack([Network(*own).hidden(x) for own in parts])
 
 
 def _principal_components(x: Floats, count: int) -> Floats:

@@ -40,7 +40,23 @@ def test_packed_chains_each_get_the_formula(lengths, depth):
         assert network.hidden(x) == pytest.approx(by_hand(network, x), abs=1e-4)
 
 
-def test_it_learns_what_lies_outside_the_window():
+def test_several_networks_are_each_applied_and_survive_saving(tmp_path):
+    pytest.importorskip("torch")
+    rng = np.random.default_rng(0)
+    chains = [Chain(str(k), random_protein(rng, 30), asa=rng.uniform(0, 90, 30), cluster=str(k)) for k in range(10)]
+    encoder = {"name": "learned", "width": 6, "depth": 2, "epochs": 1, "networks": 2}
+    rsaframe.train(chains, task="rsa", descriptor="none", encoder=encoder).save(tmp_path / "two.model")
+    two = rsaframe.load(tmp_path / "two.model").pipeline.encoder
+    (x,) = two.unreduced(chains[:1])
+    one = by_hand(Network(two.first[:21], two.blocks[:2], two.second[:7]), x)
+    other = by_hand(Network(two.first[21:], two.blocks[2:], two.second[7:]), x)
+    assert np.abs(one - other).max() > 0.01
+    expected = np.hstack([one, other]) @ two.projection[:-1] + two.projection[-1]
+    assert two.encode(chains[:1])[0] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("more", [{}, {"networks": 2, "input_dropout": 0.05}])
+def test_it_learns_what_lies_outside_the_window(more):
     pytest.importorskip("torch")
     rng = np.random.default_rng(0)
     sequences = [random_protein(rng, 80) for _ in range(60)]
@@ -49,7 +65,7 @@ def test_it_learns_what_lies_outside_the_window():
         for k, s in enumerate(sequences)
     ]
     split = [replace(chain, split="test" if k < 10 else "train") for k, chain in enumerate(chains)]
-    encoder = {"name": "learned", "width": 24, "depth": 2}
+    encoder = {"name": "learned", "width": 24, "depth": 2, **more}
     metrics = rsaframe.evaluate(split, task="rsa2", descriptor="none", encoder=encoder).metrics
     assert metrics["auc"] > 0.95 > 0.6 > metrics["baseline.majority.auc"]
 
