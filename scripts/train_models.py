@@ -21,13 +21,14 @@ from rsaframe.alphabet import codes
 from rsaframe.cache import digest
 from rsaframe.data import FOLDER
 
-AREAS = "Lee-Richards areas in the biological assembly, from ProMod3 chains"
+AREAS = "ProMod3's Lee-Richards areas in the biological assembly, scaled to DSSP's for each amino acid"
 DOMAINS = "domains computed from the backbone of ProMod3 chains"
 
 RSA = {"task": "rsa", "descriptor": "none", "svm.solver": "low-rank", "svm.rank": 200, "svm.memory": 12_000}
 RSA |= {"svm.C": 0.1, "svm.epsilon": 0.04, "encoder.components": 12, "kernel.gamma": 0.1}
 LEARNED = {**RSA, "encoder": "learned"}
-EMBEDDED = {**RSA, "encoder": "esm2", "encoder.reduction": "learned"}
+EMBEDDED = {**RSA, "encoder": "esm2", "encoder.reduction": "learned", "encoder.networks": 4}
+EMBEDDED |= {"encoder.width": 128, "encoder.epochs": 7, "encoder.dropout": 0.1}
 DOMAIN = {"task": "domain", "balancer": "class-weight", "svm.solver": "low-rank", "svm.rank": 500}
 LEARNED_DOMAIN = {**DOMAIN, "encoder": "learned", "encoder.width": 32, "encoder.epochs": 3, "encoder.dropout": 0.1}
 LEARNED_DOMAIN |= {"encoder.components": 2, "svm.rank": 100}
@@ -37,8 +38,8 @@ EMBEDDED_DOMAIN = {**DOMAIN, "encoder": "esm2", "encoder.model": "150M", "encode
 MODELS = {
     "sequence": ({**LEARNED, "encoder.width": 96, "encoder.epochs": 8}, 2_000_000),
     "profile": ({**LEARNED, "encoder.inputs": ["pssm", "blosum"]}, 2_000_000),
-    "esm-fast": ({**EMBEDDED, "encoder.model": "35M", "encoder.width": 128, "encoder.dropout": 0.1}, 1_500_000),
-    "esm-best": ({**EMBEDDED, "encoder.model": "650M"}, 500_000),
+    "esm-fast": ({**EMBEDDED, "encoder.model": "35M", "encoder.depth": 5, "encoder.input_dropout": 0.1}, 2_000_000),
+    "esm-best": ({**EMBEDDED, "encoder.model": "650M", "encoder.input_dropout": 0.3}, 2_000_000),
     "domain-sequence": (LEARNED_DOMAIN, 2000),
     "domain-alignment": ({**LEARNED_DOMAIN, "encoder.inputs": ["pssm", "blosum"]}, 2000),
     "domain-esm": ({**EMBEDDED_DOMAIN, "descriptor": ["contacts", "position"]}, 1000),

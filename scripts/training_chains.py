@@ -4,13 +4,17 @@ import csv
 import subprocess
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from computed_domains import domains_of
 from promod3 import Entry, read_entries
 
+from rsaframe.alphabet import codes
 from rsaframe.chain import Chain
+from rsaframe.io.fasta import as_record
+from rsaframe.settings import resolve
 
 
 def unrelated_entries(database: Path, group: str) -> list[Entry]:
@@ -22,7 +26,7 @@ def unrelated_entries(database: Path, group: str) -> list[Entry]:
 
 def clusters_of(entries: list[Entry]) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as name:
-        Path(name, "in.fa").write_text("".join(f">{entry.id}\n{entry.sequence}\n" for entry in entries))
+        Path(name, "in.fa").write_text("".join(as_record(entry.id, entry.sequence) for entry in entries))
         options = "--min-seq-id 0.25 -c 0.5 --cov-mode 1 --cluster-mode 1 -s 6 -v 1 --single-step-clustering"
         command = ["mmseqs", "easy-cluster", "in.fa", "out", "tmp", *options.split()]
         subprocess.run(command, cwd=name, check=True, stdout=subprocess.DEVNULL)
@@ -30,9 +34,25 @@ def clusters_of(entries: list[Entry]) -> dict[str, str]:
     return {member: representative for representative, member in pairs}
 
 
+def dssp_factors(database: Path) -> np.ndarray:
+    """For each amino acid, its area with DSSP's radii over its area with ProMod3's: from 0.95 to 1.11.
+
+    They come from the chains that are both in the database and in the embedded set, and that have no interface.
+    """
+    ours = {chain.sequence: chain.asa for chain in resolve({"dataset": "promod500"}).dataset.load().chains}
+    both = [e for e in read_entries(database) if e.sequence in ours]
+    alike = [e for e in both if np.corrcoef(e.asa, ours[e.sequence])[0, 1] > 0.985]
+    above, below = (
+        sum(np.bincount(codes(e.sequence), areas(e), 21) for e in alike)[:20]
+        for areas in (lambda e: ours[e.sequence], lambda e: e.asa)
+    )
+    return np.append(above / below, 1).astype(np.float32)
+
+
 def accessibility_entries(database: Path) -> list[tuple[Entry, str]]:
     """Entries with their clusters, in random order, but with one from every cluster before a second from any."""
-    entries = unrelated_entries(database, "rsa")
+    factors = dssp_factors(database)
+    entries = [replace(e, asa=e.asa * factors[codes(e.sequence)]) for e in unrelated_entries(database, "rsa")]
     clusters, seen, turns = clusters_of(entries), Counter(), {}
     for k in np.random.default_rng(0).permutation(len(entries)):
         seen[clusters[entries[k].id]] += 1
